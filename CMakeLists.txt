@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(adit VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Solo miner for Equihash and Myriad-Groestl chains")
+
+option(ADIT_WERROR "Treat warnings in the program's source as errors" OFF)
+option(ADIT_TESTS "Build the tests" ON)
+option(ADIT_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+set(ADIT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE)
+add_link_options(-Wl,--as-needed)
+
+if(ADIT_SANITIZE)
+  add_compile_options(-fsanitize=${ADIT_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${ADIT_SANITIZE})
+endif()
+if(ADIT_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
+set(ADIT_WARNINGS -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes
+    -Wmissing-prototypes -Wvla -Wundef $<$<BOOL:${ADIT_WERROR}>:-Werror>)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/Library.cmake)
+
+add_subdirectory(block)
+add_subdirectory(rpc)
+add_subdirectory(gpu)
+add_subdirectory(src)
+if(ADIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(cmake/Package.cmake)

@@ -1,0 +1,1 @@
+adit_library(adit_block libcrypto libsodium)

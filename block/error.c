@@ -1,0 +1,14 @@
+#include "block/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void error_format(struct error *error, const char *format, ...)
+{
+    struct error fresh;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fresh.text, sizeof fresh.text, format, arguments);
+    va_end(arguments);
+    *error = fresh;
+}

@@ -1,0 +1,96 @@
+/* The search, the same on CUDA, OpenCL and the CPU. Nothing it returns is trusted: the caller
+ * judges each find with the verifiers in block/. */
+#pragma once
+
+#include "block/algorithm.h"
+#include "block/error.h"
+#include "block/target.h"
+
+enum {
+    GPU_DEVICES_MAX = 64,
+    GPU_DEPTH_MAX = 16,
+};
+
+enum gpu_api {
+    GPU_CUDA,
+    GPU_OPENCL,
+    GPU_CPU,
+};
+
+/* Plain data; may be copied. */
+struct gpu_device {
+    enum gpu_api api;
+    unsigned index;
+    char id[16];    /* "cuda:0", "opencl:0", "cpu" */
+    char name[128]; /* the driver's own text */
+    char pci[16];   /* "0000:01:00.0", or empty; the same for one card under both APIs */
+    uint64_t memory_bytes;
+    bool is_default; /* each GPU once, by its faster API; the CPU only if there is no GPU */
+};
+
+struct gpu_inventory {
+    struct gpu_device devices[GPU_DEVICES_MAX];
+    size_t count;         /* at least 1: the CPU is always last */
+    struct error no_cuda; /* why there is no CUDA device; empty if there is one */
+    struct error no_opencl;
+};
+
+/* Finds the devices. This starts the drivers, which may take seconds. */
+void gpu_list(struct gpu_inventory *inventory);
+
+/* The CPU alone, without starting any driver. */
+struct gpu_device gpu_cpu(void);
+
+/* Whether the device's API can search for the algorithm. The CPU can for all. */
+bool gpu_supports(const struct gpu_device *device, const struct block_algorithm *algorithm);
+
+struct gpu_settings {
+    struct block_pow pow;
+    unsigned threads;    /* CPU only; 0 for one a core */
+    uint64_t max_memory; /* bytes; 0 for no cap */
+    unsigned shared_kib; /* forces the geometry for this much shared memory; 0 for the best */
+};
+
+/* A queue of batches on one device. One thread opens, uses and closes it. */
+struct gpu_search;
+
+/* Takes all memory and loads the kernels. Returns NULL on failure; if memory is short, the error
+ * gives the size needed. */
+MUST_USE struct gpu_search *gpu_open(struct error *error, const struct gpu_device *device,
+                                     const struct gpu_settings *settings);
+
+/* Abandons the batches in flight, promptly, and frees everything. Takes NULL. */
+void gpu_close(struct gpu_search *search);
+
+struct gpu_shape {
+    unsigned depth; /* batches that may be in flight, 1 to GPU_DEPTH_MAX; keep them so for speed */
+    uint32_t batch; /* most nonces in a batch: a few milliseconds of work, or one nonce */
+    uint64_t memory_bytes;
+};
+
+struct gpu_shape gpu_shape(const struct gpu_search *search);
+
+/* `count` nonces, counted up from the little-endian number in the input's last four bytes. The
+ * range does not wrap: it ends at 2^32 at most. */
+struct gpu_batch {
+    uint8_t input[BLOCK_INPUT_MAX];
+    uint32_t count;             /* 1 to gpu_shape().batch */
+    struct block_target target; /* not used for Equihash, which yields every solution */
+};
+
+/* Every find of a batch, in no particular order, however easy the target. The arrays belong to the
+ * search and last until the next call on it. */
+struct gpu_finds {
+    size_t count;
+    const uint32_t *nonces;
+    const uint8_t *solutions; /* Equihash only: `count` packed solutions, end to end */
+};
+
+/* Queues a copy of the batch without waiting for the device. Fewer than `depth` batches must be in
+ * flight. Batches are independent, so new work simply follows old. */
+MUST_USE bool gpu_submit(struct gpu_search *search, struct error *error,
+                         const struct gpu_batch *batch);
+
+/* Sleeps until the oldest batch in flight is done. After a failure here or in gpu_submit, the
+ * search can only be closed. */
+MUST_USE bool gpu_collect(struct gpu_search *search, struct gpu_finds *finds, struct error *error);

@@ -1,0 +1,3 @@
+adit_library(adit_program inih libmicrohttpd libsystemd)
+target_link_libraries(adit_program PUBLIC adit_rpc adit_gpu)
+target_compile_definitions(adit_program PUBLIC ADIT_VERSION="${PROJECT_VERSION}")
