@@ -1,0 +1,28 @@
+/* Where one node listens, and how to log in to it. */
+#pragma once
+
+#include "block/error.h"
+
+#include <limits.h>
+
+enum {
+    RPC_URL_MAX = 1024,    /* sizes count the NUL */
+    RPC_SECRET_MAX = 1024, /* a user name or a password */
+};
+
+/* Plain data; may be copied. An empty string stands for "none". At most one of `password` and
+ * `cookie_path` is set; with neither, calls carry no credentials. */
+struct rpc_endpoint {
+    char url[RPC_URL_MAX]; /* "http://127.0.0.1:8332/"; holds no credentials, so it may be logged */
+    unsigned port;
+    bool is_loopback; /* the host is localhost, in 127.0.0.0/8, or ::1 */
+    char user[RPC_SECRET_MAX];
+    char password[RPC_SECRET_MAX];
+    char cookie_path[PATH_MAX]; /* need not exist yet: a node writes it anew at each start */
+    char ca_file[PATH_MAX];     /* trust for https, in place of the system's */
+};
+
+/* Fills a whole endpoint from [http[s]://][USER:PASSWORD@]HOST[:PORT][/PATH]. The credentials may
+ * be percent-encoded. The error never quotes the text, which may hold a password. */
+MUST_USE bool rpc_endpoint_parse(struct rpc_endpoint *endpoint, struct error *error,
+                                 const char *text);

@@ -1,0 +1,112 @@
+/* What the user asked for: the command line over the configuration file over the defaults. */
+#pragma once
+
+#include "block/algorithm.h"
+#include "block/error.h"
+#include "block/target.h"
+#include "rpc/endpoint.h"
+
+#include <stdio.h>
+
+enum {
+    OPTIONS_URLS_MAX = 16,
+    OPTIONS_DEVICES_MAX = 64,
+};
+
+enum options_command {
+    OPTIONS_MINE,
+    OPTIONS_GENERATE,
+    OPTIONS_CHECK,
+    OPTIONS_DEVICES,
+    OPTIONS_BENCH,
+    OPTIONS_SOLVE,
+    OPTIONS_BLOCKS,
+    OPTIONS_HELP,    /* -h: call options_print_help. No other member is meaningful */
+    OPTIONS_VERSION, /* -V: likewise */
+};
+
+/* As typed, with any credentials of their own. locate_nodes completes them. */
+struct options_urls {
+    size_t count;
+    struct rpc_endpoint endpoints[OPTIONS_URLS_MAX];
+};
+
+/* In lower case, each once: "cuda:0", "opencl:1", "cpu". */
+struct options_devices {
+    size_t count; /* 0 for the default devices */
+    char ids[OPTIONS_DEVICES_MAX][16];
+};
+
+/* --chain NAME[:NETWORK], in lower case. Each is empty unless given. */
+struct options_chain {
+    char name[64];    /* a chain of the table */
+    char network[16]; /* "main", "test" or "regtest" */
+};
+
+struct options_bind {
+    char host[256]; /* for getaddrinfo: no brackets; "127.0.0.1" for a bare port; empty if off */
+    unsigned port;  /* 0 asks for any free port */
+};
+
+struct options_target {
+    bool is_set;
+    struct block_target value;
+};
+
+struct block_chains;
+
+/* A string is NULL unless it was given or has a default, and is never empty. Times are seconds. */
+struct options {
+    enum options_command command;
+    uint64_t block_count;              /* generate's N, at least 1 */
+    const char *config;                /* the configuration file that was read */
+    const struct block_chains *chains; /* the built-in chains with the user's sections applied */
+
+    /* The node. Only locate_nodes needs the first six. */
+    struct options_urls urls;
+    const char *user;
+    const char *pass;
+    const char *cookie;
+    const char *datadir;
+    const char *ca_file;
+    struct options_chain chain;
+    const char *zmq; /* "tcp://127.0.0.1:28332"; NULL for what the node announces */
+    bool longpoll;
+    double refresh;     /* above 0 */
+    double rpc_timeout; /* above 0 */
+
+    /* The block. */
+    const struct block_algorithm *algo; /* NULL unless given, for bench and solve too */
+    const char *pers;                   /* exactly BLOCK_PERS_SIZE bytes */
+    const char *coinbase_addr;
+    const char *coinbase_sig;
+
+    /* The devices. */
+    struct options_devices devices;
+    unsigned threads;       /* 0 for one a core */
+    unsigned max_temp;      /* degrees Celsius; 0 for no limit */
+    uint64_t max_memory;    /* bytes a device; 0 for no cap */
+    unsigned shared_memory; /* KiB: 48, 64, 99 or 227; 0 for the best */
+
+    /* The program. */
+    const char *state_dir; /* may not exist yet; NULL only for a user with no home directory */
+    struct options_bind api_bind;
+    double time_limit; /* 0 for none */
+    bool json;
+    bool quiet; /* never together with debug */
+    bool debug;
+
+    /* bench and solve. */
+    double seconds;  /* above 0 */
+    uint64_t nonces; /* 1 to 2^32; 0 unless given */
+    struct options_target target;
+};
+
+/* Reads the command line and the configuration file, and overwrites every password in argv, so
+ * call it first, before any thread starts. Returns NULL on wrong usage or configuration. */
+MUST_USE const struct options *options_parse(struct error *error, int argc, char **argv);
+
+/* Takes NULL. */
+void options_free(const struct options *options);
+
+void options_print_help(FILE *out);
