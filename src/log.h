@@ -1,0 +1,46 @@
+/* The log, on stderr. Any thread may call anything here. Every message is one line, cleaned as
+ * log_clean() does, so text from nodes and users may be passed as it came. */
+#pragma once
+
+#include "block/error.h"
+
+#include <stddef.h>
+
+enum log_level {
+    LOG_LEVEL_DEBUG, /* -D */
+    LOG_LEVEL_INFO,  /* the default */
+    LOG_LEVEL_WARN,  /* -q */
+    LOG_LEVEL_ERROR,
+};
+
+/* Drops messages below `level`, and writes JSON lines if `json`. Until this is called the log is
+ * plain, at LOG_LEVEL_INFO. Plain lines are coloured on a terminal unless NO_COLOR is set. */
+void log_setup(enum log_level level, bool json);
+
+/* The format has no newline at its end. A message is cut at 4 KiB. */
+PRINTF_LIKE(2) void log_write(enum log_level level, const char *format, ...);
+
+#define log_debug(...) log_write(LOG_LEVEL_DEBUG, __VA_ARGS__)
+#define log_info(...) log_write(LOG_LEVEL_INFO, __VA_ARGS__)
+#define log_warn(...) log_write(LOG_LEVEL_WARN, __VA_ARGS__)
+#define log_error(...) log_write(LOG_LEVEL_ERROR, __VA_ARGS__)
+
+/* Copies `text` as valid UTF-8 that cannot steer a terminal: tabs and line ends become spaces, and
+ * other controls, direction marks and invalid bytes become '?'. It is cut between characters to fit
+ * `size` (at least 1). `out` may be `text`. Returns `out`. */
+char *log_clean(char *out, size_t size, const char *text);
+
+/* Prints a line on stdout, such as a block id, and flushes it. Unlike puts() this keeps the footer
+ * intact when both streams are one terminal. False, with errno, if stdout did not take it. */
+MUST_USE bool log_print(const char *line);
+
+/* Whether a person is watching: stderr is a capable terminal with this process in its foreground,
+ * and neither --json nor -q was given. */
+bool log_is_live(void);
+
+/* Whether `stream`, stdout or stderr, is a capable terminal and NO_COLOR is not set. */
+bool log_has_colour(int stream);
+
+/* Keeps a copy of `lines` below the log, in place of the last. Each line ends in a newline and is
+ * narrower than the window; escape sequences pass uncleaned. "" removes the footer. */
+void log_set_footer(const char *lines);
