@@ -1,0 +1,155 @@
+/* Evens out CUDA, OpenCL C 1.2 and host C, so that a kernel never asks which of them compiles it.
+ * Host C gets the types and the arithmetic, for structures and functions shared with a driver.
+ *
+ *     KERNEL(256) void name(GLOBAL u32 *out, SHARED_PARAMETER)
+ *     {
+ *         SHARED struct tables *tables = SHARED_MEMORY(struct tables);
+ *
+ * Groups and grids have one dimension. Nothing here depends on the width of a warp. */
+#ifndef ADIT_PLATFORM_H
+#define ADIT_PLATFORM_H
+
+#if defined(__CUDACC__)
+
+#define PLATFORM_DEVICE 1
+#define PLATFORM_PTX 1
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+
+/* `groups` is how many should fit on a multiprocessor at once, which caps the registers. */
+#define KERNEL_FITTING(threads, groups) extern "C" __global__ __launch_bounds__(threads, groups)
+#define DEVICE static __device__ __forceinline__
+#define GLOBAL
+#define SHARED
+#define CONSTANT
+#define CONSTANT_TABLE static __constant__ const
+#define RESTRICT __restrict__
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+extern __shared__ uint4 shared_memory[];
+#define SHARED_PARAMETER u32 shared_unused
+#define SHARED_MEMORY(type) ((type *)shared_memory)
+
+#define thread_index() threadIdx.x
+#define group_index() blockIdx.x
+#define group_count() gridDim.x
+#define group_barrier() __syncthreads()
+
+/* Each works on a GLOBAL or SHARED u32 and returns its old value. */
+#define atomic_add(word, value) atomicAdd(word, value)
+#define atomic_or(word, value) atomicOr(word, value)
+#define atomic_xchg(word, value) atomicExch(word, value)
+
+#define make_u32x2 make_uint2
+#define make_u32x4 make_uint4
+typedef uint2 u32x2;
+typedef uint4 u32x4;
+
+#elif defined(__OPENCL_VERSION__)
+
+#define PLATFORM_DEVICE 1
+#ifdef OPENCL_NVIDIA /* set by gpu/opencl_program.c; this compiler takes inline PTX */
+#define PLATFORM_PTX 1
+#else
+#define PLATFORM_PTX 0
+#endif
+typedef uchar u8;
+typedef ushort u16;
+typedef uint u32;
+typedef ulong u64;
+
+#define KERNEL_FITTING(threads, groups)                                                            \
+    __kernel __attribute__((reqd_work_group_size(threads, 1, 1)))
+#define DEVICE static inline __attribute__((always_inline))
+#define GLOBAL __global
+#define SHARED __local
+#define CONSTANT __constant
+#define CONSTANT_TABLE static __constant
+#define RESTRICT restrict
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+#define SHARED_PARAMETER __local uint4 *shared_memory
+#define SHARED_MEMORY(type) ((__local type *)shared_memory)
+
+#define thread_index() ((u32)get_local_id(0))
+#define group_index() ((u32)get_group_id(0))
+#define group_count() ((u32)get_num_groups(0))
+#define group_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+#define make_u32x2(x, y) ((uint2)(x, y))
+#define make_u32x4(x, y, z, w) ((uint4)(x, y, z, w))
+typedef uint2 u32x2;
+typedef uint4 u32x4;
+
+#else
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define PLATFORM_DEVICE 0
+#define PLATFORM_PTX 0
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+
+#define DEVICE static inline
+#define GLOBAL
+#define SHARED
+#define CONSTANT
+#define CONSTANT_TABLE static const
+#define RESTRICT restrict
+#define UNROLL
+#define NO_UNROLL
+
+#endif
+
+#define KERNEL(threads) KERNEL_FITTING(threads, 1)
+
+/* The low word of high:low shifted right by 0 to 31 bits. */
+DEVICE u32 funnel_right(u32 low, u32 high, u32 bits)
+{
+#if PLATFORM_PTX
+    u32 result;
+    asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(bits));
+    return result;
+#else
+    return (u32)(((u64)high << 32 | low) >> bits);
+#endif
+}
+
+/* Rotates by 0 to 31 bits. */
+DEVICE u32 rotate_right(u32 word, u32 bits)
+{
+    return word >> bits | word << (-bits & 31);
+}
+
+/* Picks four of the eight bytes of high:low. Each hex digit of `selector`, 0 to 7, names the source
+ * of one byte of the result. */
+DEVICE u32 pick_bytes(u32 low, u32 high, u32 selector)
+{
+#if PLATFORM_PTX
+    u32 result;
+    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
+    return result;
+#else
+    u32 result = 0;
+    UNROLL
+    for (u32 byte = 0; byte < 4; byte++) {
+        u32 source = selector >> 4 * byte & 7;
+        result |= ((source < 4 ? low : high) >> 8 * (source & 3) & 0xff) << 8 * byte;
+    }
+    return result;
+#endif
+}
+
+DEVICE u32 swap_bytes(u32 word)
+{
+    return pick_bytes(word, 0, 0x0123);
+}
+
+#endif
