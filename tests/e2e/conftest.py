@@ -1,0 +1,55 @@
+"""Fixtures for the end-to-end tests. Whatever one starts is stopped when its test ends."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import random
+import ssl
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pytest
+
+# The practice node is the package `node`, beside this folder.
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from harness import Adit, Proxy, Rpc  # noqa: E402
+
+
+@pytest.fixture
+def cleanup() -> Iterator[contextlib.ExitStack]:
+    """Things to undo after the test."""
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def adit(tmp_path: Path) -> Iterator[Adit]:
+    """The program under test, with an empty home."""
+    with contextlib.closing(Adit(tmp_path)) as program:
+        yield program
+
+
+@pytest.fixture
+def start_proxy(tmp_path: Path, cleanup: contextlib.ExitStack) -> Callable[..., Proxy]:
+    """`start_proxy(rpc)` puts a proxy before that node, with a cookie unless told otherwise."""
+
+    def start(
+        upstream: Rpc, credentials: str | Path | None = None, tls: ssl.SSLContext | None = None
+    ) -> Proxy:
+        cookie = tmp_path / f"proxy-{os.urandom(4).hex()}" / ".cookie"
+        proxy = Proxy(upstream, credentials or cookie, tls)
+        cleanup.callback(proxy.close)
+        return proxy
+
+    return start
+
+
+@pytest.fixture
+def seed() -> int:
+    """A random seed, printed so that ADIT_SEED can replay a failure."""
+    value = int(os.environ.get("ADIT_SEED", random.randrange(2**32)))
+    print(f"ADIT_SEED={value}")
+    return value

@@ -1,0 +1,1 @@
+"""The practice node: a small full node that really validates blocks, for tests and the demo."""
