@@ -24,6 +24,7 @@ struct block_algorithm {
     unsigned n, k;        /* Equihash only */
     size_t input_size;    /* 80 or 140; the last four bytes are the nonce that a search counts */
     size_t solution_size; /* packed, without its length prefix; 0 unless Equihash */
+    const char *pers;     /* the usual personalization; empty unless Equihash */
 };
 
 /* All that a search or a verifier must know. Rows of the table compare by address. */
@@ -39,3 +40,11 @@ extern const size_t block_algorithm_count;
 const struct block_algorithm *block_algorithm_find(const char *name);
 
 bool block_pow_equal(const struct block_pow *a, const struct block_pow *b);
+
+/* The algorithm with its usual personalization. */
+struct block_pow block_pow_default(const struct block_algorithm *algorithm);
+
+/* From a user's words. A NULL `pers` means the usual one. The error lists the known names, or says
+ * what is wrong with the personalization. */
+MUST_USE bool block_pow_parse(struct block_pow *pow, struct error *error, const char *name,
+                              const char *pers);

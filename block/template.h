@@ -1,0 +1,58 @@
+/* A getblocktemplate reply as plain data. Its strings are borrowed from whoever filled it. */
+#pragma once
+
+#include "block/algorithm.h"
+#include "block/target.h"
+
+enum {
+    BLOCK_TEMPLATE_LIST_MAX = 64
+};
+
+/* Hex text of an even length, whose digits are not checked yet. `digits` is NULL if absent. */
+struct block_hex {
+    const char *digits;
+    size_t length;
+};
+
+/* A hash in wire order that a template may leave out. */
+struct block_root {
+    bool present;
+    uint8_t bytes[32];
+};
+
+struct block_template_tx {
+    struct block_hex data;
+    struct block_root txid; /* the merkle leaf */
+    struct block_root hash; /* covers the witness too; the leaf where there is no txid */
+};
+
+struct block_template {
+    uint32_t version;
+    uint32_t height;
+    uint32_t time; /* curtime */
+    uint32_t bits;
+    struct block_id parent;
+    const struct block_algorithm *algorithm; /* from equihashn and equihashk, or NULL */
+
+    struct block_template_tx *transactions;
+    size_t transaction_count;
+    struct block_hex mweb;
+
+    struct block_template_tx coinbase; /* coinbasetxn; if its data is absent, the next four apply */
+    uint64_t coinbase_value;
+    struct block_hex witness_commitment;
+    struct block_hex aux[BLOCK_TEMPLATE_LIST_MAX]; /* the values of coinbaseaux */
+    size_t aux_count;
+
+    struct block_root merkle_root;      /* defaultroots.merkleroot, or merkleroot */
+    struct block_root sapling_root;     /* finalsaplingroothash */
+    struct block_root history_root;     /* defaultroots.chainhistoryroot */
+    struct block_root commitments_hash; /* defaultroots.blockcommitmentshash */
+
+    const char *rules[BLOCK_TEMPLATE_LIST_MAX];
+    size_t rule_count;
+    const char *workid;     /* or NULL */
+    const char *longpollid; /* or NULL */
+    uint32_t expires;       /* seconds; 0 if not given */
+    bool takes_proposals;
+};
