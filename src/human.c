@@ -1,0 +1,74 @@
+#include "src/human.h"
+
+#include "block/error.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    MINUTE = 60,
+    HOUR = 60 * MINUTE,
+    DAY = 24 * HOUR,
+    YEAR = 365 * DAY + DAY / 4,
+};
+
+PRINTF_LIKE(1) static struct human human(const char *format, ...)
+{
+    struct human result;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+/* The decimals that leave three digits. */
+static int decimals(double value)
+{
+    return value == 0 ? 0 : (value < 9.995) + (value < 99.95);
+}
+
+struct human human_si(double value, const char *unit)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E", "Z", "Y"};
+    if (!isfinite(value))
+        return human("-");
+    double scaled = value;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++, scaled /= 1000)
+        if (scaled < 999.5)
+            return human("%.*f %s%s", decimals(scaled), scaled, prefixes[i], unit);
+    return human("%.2e %s", value, unit);
+}
+
+struct human human_duration(double seconds)
+{
+    if (!isfinite(seconds))
+        return human("-");
+    if (seconds >= 1e6 * YEAR)
+        return human("%.1e years", seconds / YEAR);
+    if (seconds >= YEAR)
+        return human("%.*f years", seconds < 100.0 * YEAR, seconds / YEAR);
+    if (seconds < 1)
+        return human("<1 s");
+    long whole = lround(seconds);
+    if (whole >= DAY)
+        return human("%ld d %ld h", whole / DAY, whole % DAY / HOUR);
+    if (whole >= HOUR)
+        return human("%ld h %ld min", whole / HOUR, whole % HOUR / MINUTE);
+    if (whole >= MINUTE)
+        return human("%ld min %ld s", whole / MINUTE, whole % MINUTE);
+    return human("%ld s", whole);
+}
+
+struct human human_percent(double fraction)
+{
+    double percent = 100 * fraction;
+    if (!isfinite(percent))
+        return human("-");
+    if (percent > 99.9)
+        return human(">99.9%%");
+    if (percent > 0 && percent < 0.0001)
+        return human("<0.0001%%");
+    return human(percent < 1 ? "%.2g%%" : "%.1f%%", percent);
+}
