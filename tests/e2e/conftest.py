@@ -16,6 +16,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from harness import Adit, Proxy, Rpc  # noqa: E402
+from real_nodes import LITECOIN, RealNode, Software  # noqa: E402
 
 
 @pytest.fixture
@@ -53,3 +54,28 @@ def seed() -> int:
     value = int(os.environ.get("ADIT_SEED", random.randrange(2**32)))
     print(f"ADIT_SEED={value}")
     return value
+
+
+@pytest.fixture
+def start_real(tmp_path: Path, cleanup: contextlib.ExitStack) -> Callable[..., RealNode]:
+    """`start_real(MYRIADCOIN, "test", algo="skein")` starts real software on an empty chain.
+
+    adit can discover the node only if it is given `home=adit.home`.
+    """
+
+    def start(
+        software: Software, network: str = "regtest", home: Path | None = None, **settings: object
+    ) -> RealNode:
+        home = home or tmp_path / f"{software}-{os.urandom(4).hex()}"
+        node = RealNode(software, home, network, **settings)
+        cleanup.callback(node.close)
+        node.start()
+        return node
+
+    return start
+
+
+@pytest.fixture
+def litecoind(start_real: Callable[..., RealNode]) -> RealNode:
+    """Debian's litecoind on an empty regtest chain, with MWEB off."""
+    return start_real(LITECOIN)

@@ -1,0 +1,208 @@
+"""Real node software on loopback, cut off from every network.
+
+litecoind comes from Debian's package. The others are taken from the folder named by ADIT_NODES.
+"""
+
+from __future__ import annotations
+
+import os
+import socket
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+
+from harness import TIMEOUT, Rpc, RpcError, free_port, wait_until
+
+# Debian's /usr/bin/litecoind is a wrapper that writes to ~/.litecoin.
+LITECOIND = Path("/usr/lib/litecoin/litecoind")
+
+# Every address below is that of private key 1, so that a test can spend its reward.
+PAYOUT_KEY = "cMahea7zqjxrtgAbB7LSGbcQUr1uX1ojuat9jZodMN87JcbXMTcA"
+PAYOUT_SCRIPT = "76a914751e76e8199196d454941c45d1b3a323f1433bd688ac"
+TEST_ADDRESS = "mrCDrCybB6J1vRfbwM5hemdJz73FwDBC8r"
+
+# A setting's value, or None to leave it out.
+Settings = dict[str, object]
+
+_ISOLATED: Settings = {"dnsseed": 0, "discover": 0, "listenonion": 0, "upnp": 0}
+_SMALL: Settings = {"disablewallet": 1, "dbcache": 4, "maxsigcachesize": 1, "par": 1}
+# A chain that holds only its genesis block counts as synced, and a silent peer is never dropped.
+_PRIVATE: Settings = {"maxtipage": 2**31 - 1, "minimumchainwork": "00", "peertimeout": 86400}
+
+
+@dataclass(frozen=True)
+class Software:
+    """One node program. `folder` is its default data directory, under the home directory."""
+
+    program: str
+    folder: str
+    conf: str
+    addresses: dict[str, str]
+    settings: Settings = field(default_factory=dict)
+    rules: tuple[str, ...] = ("segwit",)
+    zcash_family: bool = False
+
+    def __str__(self) -> str:
+        return self.program
+
+    def path(self) -> Path:
+        """The executable. Skips the test if there is none, except that CI must have litecoind."""
+        if self.program == LITECOIND.name:
+            if not LITECOIND.exists() and "CI" not in os.environ:
+                pytest.skip("the litecoind package is not installed")
+            return LITECOIND
+        folder = os.environ.get("ADIT_NODES")
+        if not folder or not Path(folder, self.program).exists():
+            pytest.skip(f"ADIT_NODES does not name a folder with {self.program}")
+        return Path(folder, self.program).resolve()
+
+
+LITECOIN = Software(
+    "litecoind",
+    ".litecoin",
+    "litecoin.conf",
+    {"regtest": TEST_ADDRESS},
+    {"vbparams": "mweb:-2:0:0:0"},
+    rules=("mweb", "segwit"),
+)
+MYRIADCOIN = Software(
+    "myriadcoind",
+    ".myriadcoin",
+    "myriadcoin.conf",
+    {
+        "main": "MJaRnao1s62a2zAKSkmG582KbLKianqb7v",
+        "test": "cbRMCi7xqwds7TTcNhRNVtNDWW7ZeuZzGL",
+        "regtest": TEST_ADDRESS,
+    },
+    {"algo": "groestl"},
+)
+BITCOIN_GOLD = Software(
+    "bgoldd",
+    ".bitcoingold",
+    "bitcoingold.conf",
+    {"main": "GUXByHDZLvU4DnVH9imSFckt3HEQ5cFgE5", "test": TEST_ADDRESS, "regtest": TEST_ADDRESS},
+    {"btgheight": 1},
+)
+AURORACOIN = Software(
+    "auroracoind",
+    ".auroracoin",
+    "auroracoin.conf",
+    {"regtest": "stGGcqSupoFABvkuJe5Uvei7RfuQZbHqrK"},
+)
+_BITCOINZ_ADDRESS = "tmLPctKo9j49rtCSKpwEBpLBeykiTGomGQs"
+BITCOINZ = Software(
+    "bitcoinzd",
+    ".bitcoinz",
+    "bitcoinz.conf",
+    {"regtest": _BITCOINZ_ADDRESS},
+    {"mineraddress": _BITCOINZ_ADDRESS, "minetolocalwallet": 0, "showmetrics": 0},
+    zcash_family=True,
+)
+
+# For each network: the line that selects it, and its folder in the data directory.
+_NETWORKS = {
+    "main": ("", ""),
+    "test": ("testnet=1", "testnet3"),
+    "regtest": ("regtest=1", "regtest"),
+}
+
+
+class RealNode:
+    """A node that runs from its default directory under `home`, on ports of its own.
+
+    `settings` go into its configuration file, over the software's usual ones.
+    `args` points adit at it, and `address` is a payout address of its network.
+    """
+
+    def __init__(
+        self, software: Software, home: Path, network: str = "regtest", **settings: object
+    ) -> None:
+        self._path = software.path()
+        self._home = home
+        self._process: subprocess.Popen[bytes] | None = None
+        self._peer: socket.socket | None = None
+        self._peer_port = free_port()
+        self.software = software
+        self.address = software.addresses[network]
+        self.datadir = home / software.folder
+        self.cookie = self.datadir / _NETWORKS[network][1] / ".cookie"
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        self.rpc = Rpc(self.url, self.cookie)
+        self.args = ["-o", self.url, "--cookie", str(self.cookie)]
+        if "rpcpassword" in settings:
+            user, password = str(settings["rpcuser"]), str(settings["rpcpassword"])
+            self.rpc.credentials = f"{user}:{password}"
+            self.args[2:] = ["-u", user, "-p", password]
+        self._configure(network, {"rpcport": port} | software.settings | settings)
+
+    def _configure(self, network: str, settings: Settings) -> None:
+        lines = [_NETWORKS[network][0]]
+        peers: Settings
+        if self.software.zcash_family:
+            peers = {"listen": 0, "maxconnections": 0}
+        else:
+            lines.append(f"[{network}]")
+            peers = {"connect": 0, "listen": 1, "bind": "127.0.0.1", "port": self._peer_port}
+        chosen = _ISOLATED | _SMALL | _PRIVATE | peers | settings
+        lines += [f"{key}={value}" for key, value in chosen.items() if value is not None]
+        self.datadir.mkdir(parents=True)
+        (self.datadir / self.software.conf).write_text("\n".join(lines) + "\n")
+
+    def start(self) -> None:
+        """Start the node, also after `stop`, and wait until it serves templates."""
+        output = self.datadir / "output"
+        with output.open("w") as file:
+            process = self._process = subprocess.Popen(
+                [self._path],
+                env={**os.environ, "HOME": str(self._home)},
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=file,
+            )
+
+        def answers() -> bool:
+            assert process.poll() is None, f"the node ended:\n{output.read_text()[-2000:]}"
+            try:
+                return self.rpc.height() >= 0
+            except (OSError, RpcError):
+                return False
+
+        wait_until(answers, f"{self.software} to start")
+        if not self.software.zcash_family:
+            self.connect_peer()
+
+    def connect_peer(self) -> None:
+        """Give the node the peer it wants before it makes templates: any connection counts."""
+        self._peer = socket.create_connection(("127.0.0.1", self._peer_port))
+        wait_until(lambda: self.rpc("getconnectioncount") == 1, "the node to count its peer")
+
+    def drop_peer(self) -> None:
+        """Leave the node without a peer."""
+        if self._peer:
+            self._peer.close()
+
+    def stop(self) -> None:
+        """Shut the node down cleanly, keeping its chain."""
+        if self._process:
+            self._process.terminate()
+            self._process.wait(TIMEOUT)
+
+    def close(self) -> None:
+        """End the node at once."""
+        self.drop_peer()
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    def mine(self, count: int = 1, address: str | None = None) -> list[str]:
+        """Have the node mine blocks itself, and return their ids."""
+        if self.software.zcash_family:
+            return list(self.rpc("generate", count))
+        return list(self.rpc("generatetoaddress", count, address or self.address, 10**9))
+
+    def template(self) -> dict[str, object]:
+        """The node's current block template."""
+        return dict(self.rpc("getblocktemplate", {"rules": self.software.rules}))
