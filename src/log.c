@@ -112,25 +112,25 @@ static const char *footer_eraser(void)
     return *footer ? "\r\033[J" : "";
 }
 
-/* Replaces the footer on the screen by `line` and `next`, in one write so that nothing flickers. */
-static void draw(const char *line, const char *next)
+/* One write, so that nothing flickers. */
+static void draw(const char *eraser, const char *line, const char *next)
 {
     static char text[2 * FOOTER_MAX + 32];
-    char rewind[16] = "";
     int rows = 0;
     for (const char *c = next; *c; c++)
         rows += *c == '\n';
-    if (rows)
-        snprintf(rewind, sizeof rewind, "\033[%dA", rows);
-    snprintf(text, sizeof text, "%s%s%s%s", footer_eraser(), line, next, rewind);
+    /* Wrapping is off for the footer, or a wide character could spoil the count of rows. */
+    snprintf(text, sizeof text, rows ? "%s%s\033[?7l%s\033[?7h\033[%dA" : "%s%s", eraser, line,
+             next, rows);
     fputs(text, stderr);
 }
 
 void log_set_footer(const char *lines)
 {
     pthread_mutex_lock(&screen);
-    draw("", lines);
+    const char *eraser = footer_eraser();
     snprintf(footer, sizeof footer, "%s", lines);
+    draw(eraser, "", footer);
     pthread_mutex_unlock(&screen);
 }
 
@@ -140,12 +140,12 @@ bool log_print(const char *line)
     bool shares_screen = isatty(STDOUT_FILENO);
     if (shares_screen) {
         pthread_mutex_lock(&screen);
-        draw("", "");
+        draw(footer_eraser(), "", "");
     }
     bool written = puts(line) >= 0 && fflush(stdout) == 0;
     int cause = errno;
     if (shares_screen) {
-        draw("", footer);
+        draw("", "", footer);
         pthread_mutex_unlock(&screen);
     }
     errno = cause;
@@ -194,6 +194,6 @@ void log_write(enum log_level level, const char *format, ...)
     char line[2 * MESSAGE_MAX + 128]; /* JSON at most doubles clean text */
     pthread_mutex_lock(&screen);
     (as_json ? format_json : format_plain)(line, sizeof line, level, message);
-    draw(line, footer);
+    draw(footer_eraser(), line, footer);
     pthread_mutex_unlock(&screen);
 }

@@ -41,6 +41,6 @@ bool log_is_live(void);
 /* Whether `stream`, stdout or stderr, is a capable terminal and NO_COLOR is not set. */
 bool log_has_colour(int stream);
 
-/* Keeps a copy of `lines` below the log, in place of the last. Each line ends in a newline and is
- * narrower than the window; escape sequences pass uncleaned. "" removes the footer. */
+/* Keeps a copy of `lines` below the log, in place of the last. Each line ends in a newline, and
+ * all fit the window's height; escape sequences pass uncleaned. "" removes the footer. */
 void log_set_footer(const char *lines);

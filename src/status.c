@@ -123,6 +123,9 @@ static void derive(struct status_board *board)
         report->device_rates[i] = device_rate(board, i);
         report->rate += report->device_rates[i];
     }
+    report->peak_rate = 0;
+    for (size_t i = 0; i < report->history_count; i++)
+        report->peak_rate = fmax(report->peak_rate, report->history[i]);
     /* The node's estimate trails a rig that has just joined a small network. */
     report->share = now->network_rate > 0 ? fmin(1, report->rate / now->network_rate) : NAN;
     report->seconds_to_block =
@@ -163,6 +166,8 @@ void status_publish(struct status_board *board, const struct status_snapshot *sn
         }
     }
     *now = *snapshot;
+    if (now->state == STATUS_MINING)
+        now->reason[0] = '\0';
     clean(now);
     record_history(board);
     derive(board);
@@ -176,6 +181,30 @@ void status_read(struct status_board *board, struct status_report *report)
     *report = board->report;
     report->age = monotonic_seconds() - board->published_at;
     pthread_mutex_unlock(&board->lock);
+}
+
+double status_known(double value)
+{
+    return value != 0 ? value : NAN;
+}
+
+char *status_format(status_writer *writer, const struct status_report *report)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (out) {
+        writer(out, report);
+        fclose(out);
+    }
+    return text;
+}
+
+void status_write_state(FILE *out, const struct status_snapshot *snapshot)
+{
+    fputs(status_state_name(snapshot->state), out);
+    if (*snapshot->reason)
+        fprintf(out, ": %s", snapshot->reason);
 }
 
 const char *status_state_name(enum status_state state)
@@ -210,4 +239,11 @@ const char *status_block_state_name(enum status_block_state state)
         [STATUS_BLOCK_REJECTED] = "rejected",
     };
     return names[state];
+}
+
+const char *status_node_state_name(const struct status_node *node)
+{
+    if (!node->is_up)
+        return "down";
+    return node->is_in_use ? "in use" : "standby";
 }

@@ -5,6 +5,7 @@
 #include "gpu/gpu.h"
 #include "gpu/sensors.h"
 
+#include <stdio.h>
 #include <time.h>
 
 enum {
@@ -108,6 +109,7 @@ struct status_report {
     double chance_in_a_day;             /* of one block or more, 0 to 1 */
     double history[STATUS_HISTORY_MAX]; /* the rate in each past step, oldest first */
     size_t history_count;
+    double peak_rate; /* the highest in the history */
 };
 
 /* Any thread may publish to a board or read it. */
@@ -125,7 +127,19 @@ void status_publish(struct status_board *board, const struct status_snapshot *sn
 
 void status_read(struct status_board *board, struct status_report *report);
 
+/* Turns a snapshot's zero for "not known" into a report's NAN. */
+double status_known(double value);
+
+typedef void status_writer(FILE *out, const struct status_report *report);
+
+/* What `writer` makes of the report, as a string to free(). NULL if memory is short. */
+char *status_format(status_writer *writer, const struct status_report *report);
+
+/* Writes the state with its reason, such as "idle: the node is syncing". */
+void status_write_state(FILE *out, const struct status_snapshot *snapshot);
+
 /* The names that users and scripts see, such as "too hot". */
 const char *status_state_name(enum status_state state);
 const char *status_device_state_name(enum status_device_state state);
 const char *status_block_state_name(enum status_block_state state);
+const char *status_node_state_name(const struct status_node *node);
