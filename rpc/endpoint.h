@@ -14,6 +14,7 @@ enum {
  * `cookie_path` is set; with neither, calls carry no credentials. */
 struct rpc_endpoint {
     char url[RPC_URL_MAX]; /* "http://127.0.0.1:8332/"; holds no credentials, so it may be logged */
+    char host[256];        /* an IPv6 address keeps its brackets */
     unsigned port;
     bool is_loopback; /* the host is localhost, in 127.0.0.0/8, or ::1 */
     char user[RPC_SECRET_MAX];
@@ -26,3 +27,9 @@ struct rpc_endpoint {
  * be percent-encoded. The error never quotes the text, which may hold a password. */
 MUST_USE bool rpc_endpoint_parse(struct rpc_endpoint *endpoint, struct error *error,
                                  const char *text);
+
+/* Whether the host, written as in a URL, is this machine. */
+bool rpc_host_is_loopback(const char *host);
+
+/* Whether the endpoint has a password or a cookie. */
+bool rpc_endpoint_has_credentials(const struct rpc_endpoint *endpoint);

@@ -1,0 +1,224 @@
+#include "rpc/discover.h"
+
+#include "rpc/paths.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A configuration file of unknown name. Forks with masternodes keep their list in another. */
+#define ANY_CONF "!(*node).conf"
+
+/* What shows that a node serves a network now, in rising order of weight. */
+enum evidence {
+    LOCK_FREE,
+    NO_EVIDENCE,
+    TRACES, /* a cookie or a live process id, either of which can outlast a crash */
+    LOCK_HELD,
+};
+
+static bool exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+/* Gives the path of the directory's first entry that matches a shell pattern. */
+static bool find_entry(char path[PATH_MAX], const char *directory, const char *pattern)
+{
+    DIR *entries = opendir(directory);
+    if (!entries)
+        return false;
+    const struct dirent *entry = readdir(entries);
+    while (entry && fnmatch(pattern, entry->d_name, FNM_EXTMATCH) != 0)
+        entry = readdir(entries);
+    struct error too_long;
+    bool is_found = entry && rpc_path_join(path, &too_long, directory, entry->d_name);
+    closedir(entries);
+    return is_found;
+}
+
+static int open_entry(const char *directory, const char *pattern)
+{
+    char path[PATH_MAX];
+    return find_entry(path, directory, pattern) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)
+                                                : -1;
+}
+
+/* Bitcoin's descendants lock this file for as long as they run. Asking takes no lock. */
+static enum evidence ask_lock(const char *directory)
+{
+    int file = open_entry(directory, ".lock");
+    if (file < 0)
+        return NO_EVIDENCE;
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    int failed = fcntl(file, F_GETLK, &lock);
+    close(file);
+    return failed ? NO_EVIDENCE : lock.l_type == F_UNLCK ? LOCK_FREE : LOCK_HELD;
+}
+
+static bool has_live_pid(const char *directory)
+{
+    int file = open_entry(directory, "*.pid");
+    if (file < 0)
+        return false;
+    char text[10] = "";
+    long pid = read(file, text, sizeof text - 1) > 0 ? strtol(text, NULL, 10) : 0;
+    close(file);
+    return pid > 0 && (kill((pid_t)pid, 0) == 0 || errno == EPERM);
+}
+
+/* A cookie whose place several networks share speaks only for the selected one. */
+static bool has_own_cookie(const struct rpc_local_node *networks, size_t index)
+{
+    const struct rpc_nodeconf *conf = &networks[index].conf;
+    for (size_t i = 0; i < BLOCK_NETWORK_COUNT && !conf->is_selected; i++)
+        if (i != index && strcmp(networks[i].conf.cookie_path, conf->cookie_path) == 0)
+            return false;
+    return exists(conf->cookie_path);
+}
+
+static enum evidence find_evidence(const struct rpc_local_node *networks, size_t index)
+{
+    const char *directory = networks[index].conf.directory;
+    enum evidence lock = ask_lock(directory);
+    if (lock != NO_EVIDENCE)
+        return lock;
+    return has_live_pid(directory) || has_own_cookie(networks, index) ? TRACES : NO_EVIDENCE;
+}
+
+static void judge_presence(struct rpc_local_node *networks)
+{
+    enum evidence evidence[BLOCK_NETWORK_COUNT], strongest = NO_EVIDENCE;
+    bool has_free_lock = false;
+    for (size_t i = 0; i < BLOCK_NETWORK_COUNT; i++) {
+        evidence[i] = find_evidence(networks, i);
+        strongest = evidence[i] > strongest ? evidence[i] : strongest;
+        has_free_lock |= evidence[i] == LOCK_FREE;
+    }
+    for (size_t i = 0; i < BLOCK_NETWORK_COUNT; i++) {
+        struct rpc_local_node *node = &networks[i];
+        if (strongest >= TRACES)
+            node->presence = evidence[i] == strongest ? RPC_RUNNING : RPC_POSSIBLE;
+        else
+            node->presence = node->conf.is_selected ? RPC_CONFIGURED : RPC_POSSIBLE;
+        node->is_stopped = evidence[i] == LOCK_FREE || (has_free_lock && strongest < TRACES);
+    }
+}
+
+/* In all that follows, `chain` is the first of a chain's neighbouring networks. */
+static void add_directory(struct rpc_discovery *discovery, const struct block_chain *chain,
+                          const char *name, const char *datadir, const char *conf)
+{
+    struct rpc_local_node *networks = &discovery->nodes[discovery->count];
+    for (size_t i = 0; i < BLOCK_NETWORK_COUNT; i++) {
+        networks[i] = (struct rpc_local_node){.name = name, .network = chain[i].network};
+        if (!rpc_nodeconf_read(&networks[i].conf, &discovery->fault, &chain[i], datadir, conf))
+            return;
+    }
+    judge_presence(networks);
+    discovery->count += BLOCK_NETWORK_COUNT;
+}
+
+static bool usual_conf(char path[PATH_MAX], const struct block_chain *chain, const char *datadir)
+{
+    struct error ignored;
+    return chain->conf[0] &&
+           (chain->conf[0] == '~' ? rpc_path_default(path, &ignored, chain->conf)
+                                  : rpc_path_join(path, &ignored, datadir, chain->conf));
+}
+
+static bool usual_datadir(char path[PATH_MAX], const struct block_chain *chain)
+{
+    struct error no_home;
+    return chain->datadir[0] && rpc_path_default(path, &no_home, chain->datadir);
+}
+
+static void look_in_usual_place(struct rpc_discovery *discovery, const struct block_chain *chain)
+{
+    char datadir[PATH_MAX], conf[PATH_MAX] = "";
+    if (usual_datadir(datadir, chain) &&
+        ((usual_conf(conf, chain, datadir) && exists(conf)) || exists(datadir)))
+        add_directory(discovery, chain, chain->name, datadir, conf);
+}
+
+static bool is_usual_datadir(const struct block_chain *chain, const char *datadir)
+{
+    char usual[PATH_MAX];
+    struct stat a, b;
+    return usual_datadir(usual, chain) && stat(usual, &a) == 0 && stat(datadir, &b) == 0 &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* Most nodes name it after themselves: litecoin.conf goes with litecoind.pid. */
+static bool has_own_pid_file(const struct block_chain *chain, const char *datadir)
+{
+    char name[BLOCK_TEXT_SIZE + 8], path[PATH_MAX];
+    snprintf(name, sizeof name, "%.*sd.pid", (int)strcspn(chain->conf, "."), chain->conf);
+    struct error too_long;
+    for (size_t i = 0; i < BLOCK_NETWORK_COUNT; i++)
+        if (rpc_path_join(path, &too_long, datadir, chain[i].subdir) &&
+            rpc_path_join(path, &too_long, path, name) && exists(path))
+            return true;
+    return false;
+}
+
+static void look_in_datadir(struct rpc_discovery *discovery, const struct block_chain *chain,
+                            const char *datadir, bool is_named)
+{
+    char conf[PATH_MAX];
+    if (!find_entry(conf, datadir,
+                    is_named && !chain->conf[0] ? ANY_CONF : basename(chain->conf))) {
+        if (!is_named && !is_usual_datadir(chain, datadir) && !has_own_pid_file(chain, datadir))
+            return;
+        if (!usual_conf(conf, chain, datadir))
+            conf[0] = '\0';
+    }
+    add_directory(discovery, chain, chain->name, datadir, conf);
+}
+
+/* An unlisted fork keeps Bitcoin's layout, but only its own file can tell its port. */
+static void add_unknown_directory(struct rpc_discovery *discovery, const char *datadir)
+{
+    static const struct block_chain unknown[BLOCK_NETWORK_COUNT] = {
+        {.network = BLOCK_MAIN, .dialect = BLOCK_DIALECT_CORE},
+        {.network = BLOCK_TEST, .dialect = BLOCK_DIALECT_CORE, .subdir = "testnet3"},
+        {.network = BLOCK_REGTEST, .dialect = BLOCK_DIALECT_CORE, .subdir = "regtest"},
+    };
+    char conf[PATH_MAX];
+    if (!find_entry(conf, datadir, ANY_CONF))
+        conf[0] = '\0';
+    add_directory(discovery, unknown, "", datadir, conf);
+}
+
+void rpc_discover(struct rpc_discovery *discovery, const struct block_chains *chains,
+                  const char *name, const char *datadir)
+{
+    *discovery = (struct rpc_discovery){0};
+    discovery->nodes = calloc(chains->count + BLOCK_NETWORK_COUNT, sizeof *discovery->nodes);
+    if (!discovery->nodes) {
+        error_format(&discovery->fault, "out of memory");
+        return;
+    }
+    if (datadir && access(datadir, X_OK) != 0) {
+        error_format(&discovery->fault, "cannot enter %s: %s", datadir, strerror(errno));
+        return;
+    }
+    for (size_t i = 0; i < chains->count; i += BLOCK_NETWORK_COUNT) {
+        const struct block_chain *chain = &chains->items[i];
+        if (name[0] && !block_chain_is(chain, name))
+            continue;
+        if (datadir)
+            look_in_datadir(discovery, chain, datadir, strcasecmp(chain->name, name) == 0);
+        else
+            look_in_usual_place(discovery, chain);
+    }
+    if (datadir && discovery->count == 0 && !discovery->fault.text[0])
+        add_unknown_directory(discovery, datadir);
+}

@@ -1,0 +1,109 @@
+#include "rpc/endpoint.h"
+
+#include <arpa/inet.h>
+#include <curl/curl.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool rpc_host_is_loopback(const char *host)
+{
+    struct in_addr address;
+    if (inet_pton(AF_INET, host, &address) == 1)
+        return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    return strcasecmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0;
+}
+
+bool rpc_endpoint_has_credentials(const struct rpc_endpoint *endpoint)
+{
+    return endpoint->password[0] || endpoint->cookie_path[0];
+}
+
+static bool decode_secret(char out[RPC_SECRET_MAX], const char *text, size_t length)
+{
+    if (length == 0)
+        return true;
+    int size = 0;
+    char *decoded = length < INT_MAX ? curl_easy_unescape(NULL, text, (int)length, &size) : NULL;
+    bool fits = decoded && size < RPC_SECRET_MAX && strlen(decoded) == (size_t)size;
+    if (fits)
+        memcpy(out, decoded, (size_t)size + 1);
+    curl_free(decoded);
+    return fits;
+}
+
+/* libcurl is kept away from this part, so that a password needs no escapes for #, ? or @. */
+static bool read_credentials(struct rpc_endpoint *endpoint, struct error *error, const char *text,
+                             size_t length)
+{
+    if (memchr(text, '/', length))
+        return error_set(error, "the URL has / before @; write / in a password as %%2F, and @ in a "
+                                "path as %%40");
+    const char *colon = memchr(text, ':', length);
+    size_t user_length = colon ? (size_t)(colon - text) : length;
+    if (!decode_secret(endpoint->user, text, user_length) ||
+        (colon && !decode_secret(endpoint->password, colon + 1, length - user_length - 1)))
+        return error_set(error, "the URL's user or password holds %%00 or is over %d bytes long",
+                         RPC_SECRET_MAX - 1);
+    return true;
+}
+
+static CURLUcode copy_part(char *out, size_t size, CURLU *url, CURLUPart part, unsigned flags)
+{
+    char *text = NULL;
+    CURLUcode code = curl_url_get(url, part, &text, flags);
+    if (code == CURLUE_OK && (size_t)snprintf(out, size, "%s", text) >= size)
+        code = CURLUE_MALFORMED_INPUT;
+    curl_free(text);
+    return code;
+}
+
+static bool read_location(struct rpc_endpoint *endpoint, struct error *error, const char *scheme,
+                          const char *location)
+{
+    char text[RPC_URL_MAX];
+    if ((size_t)snprintf(text, sizeof text, "%s%s", scheme, location) >= sizeof text)
+        return error_set(error, "the URL is over %d bytes long", RPC_URL_MAX - 1);
+    /* libcurl would read a bare port as an IPv4 address. */
+    if (location[strspn(location, ":0123456789")] == '\0' || location[0] == '/')
+        return error_set(error, "the URL has no host; write it like http://127.0.0.1:8332");
+
+    char port[8];
+    CURLU *url = curl_url();
+    CURLUcode code = curl_url_set(url, CURLUPART_URL, text, 0);
+    if (code == CURLUE_OK)
+        code = copy_part(endpoint->url, sizeof endpoint->url, url, CURLUPART_URL, 0);
+    if (code == CURLUE_OK)
+        code = copy_part(endpoint->host, sizeof endpoint->host, url, CURLUPART_HOST, 0);
+    if (code == CURLUE_OK)
+        code = copy_part(port, sizeof port, url, CURLUPART_PORT, CURLU_DEFAULT_PORT);
+    curl_url_cleanup(url);
+    if (code != CURLUE_OK)
+        return error_set(error, "the URL is malformed (%s); write it like http://127.0.0.1:8332",
+                         curl_url_strerror(code));
+    endpoint->port = (unsigned)strtoul(port, NULL, 10);
+    endpoint->is_loopback = rpc_host_is_loopback(endpoint->host);
+    return true;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool rpc_endpoint_parse(struct rpc_endpoint *endpoint, struct error *error, const char *text)
+{
+    *endpoint = (struct rpc_endpoint){0};
+    const char *scheme = starts_with(text, "https://") ? "https://" : "http://";
+    if (starts_with(text, scheme))
+        text += strlen(scheme);
+    else if (strstr(text, "://") && starts_with(text, "stratum"))
+        return error_set(error, "stratum is the protocol of pools, and adit mines solo: give the "
+                                "RPC address of your own full node, like http://127.0.0.1:8332");
+    else if (strstr(text, "://"))
+        return error_set(error, "the URL must begin with http:// or https://");
+
+    const char *at = strrchr(text, '@');
+    if (at && !read_credentials(endpoint, error, text, (size_t)(at - text)))
+        return false;
+    return read_location(endpoint, error, scheme, at ? at + 1 : text);
+}

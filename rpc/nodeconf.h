@@ -1,0 +1,22 @@
+/* A node's own configuration, read as the node reads it. */
+#pragma once
+
+#include "block/chain.h"
+#include "rpc/endpoint.h"
+
+/* How the node would serve one network. Plain data; empty text stands for "none". */
+struct rpc_nodeconf {
+    bool is_selected;         /* the files choose this network, though the command line may not */
+    char directory[PATH_MAX]; /* the network's own */
+    char host[256];           /* as in a URL; loopback if the node listens there at all */
+    unsigned port;            /* 0 if RPC is off, or neither the files nor the chain name one */
+    char user[RPC_SECRET_MAX];
+    char password[RPC_SECRET_MAX];
+    char cookie_path[PATH_MAX]; /* where the cookie lies, if the node writes one */
+};
+
+/* Reads the file at `path`, and those it leads to, for the chain's network and in the chain's
+ * dialect. A missing file counts as empty. No error holds a password. */
+MUST_USE bool rpc_nodeconf_read(struct rpc_nodeconf *conf, struct error *error,
+                                const struct block_chain *chain, const char *datadir,
+                                const char *path);
