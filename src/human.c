@@ -41,6 +41,13 @@ struct human human_si(double value, const char *unit)
     return human("%.2e %s", value, unit);
 }
 
+static struct human two_units(long large, const char *large_unit, long small,
+                              const char *small_unit)
+{
+    return small ? human("%ld %s %ld %s", large, large_unit, small, small_unit)
+                 : human("%ld %s", large, large_unit);
+}
+
 struct human human_duration(double seconds)
 {
     if (!isfinite(seconds))
@@ -53,11 +60,11 @@ struct human human_duration(double seconds)
         return human("<1 s");
     long whole = lround(seconds);
     if (whole >= DAY)
-        return human("%ld d %ld h", whole / DAY, whole % DAY / HOUR);
+        return two_units(whole / DAY, "d", whole % DAY / HOUR, "h");
     if (whole >= HOUR)
-        return human("%ld h %ld min", whole / HOUR, whole % HOUR / MINUTE);
+        return two_units(whole / HOUR, "h", whole % HOUR / MINUTE, "min");
     if (whole >= MINUTE)
-        return human("%ld min %ld s", whole / MINUTE, whole % MINUTE);
+        return two_units(whole / MINUTE, "min", whole % MINUTE, "s");
     return human("%ld s", whole);
 }
 

@@ -106,10 +106,11 @@ bool log_is_live(void)
 }
 
 /* The cursor rests at the top of the footer. So one "erase below" removes it, however the terminal
- * has rewrapped it since, and a shell that takes over after a kill finds no mode left set. */
+ * has rewrapped it since, and a shell that takes over after a kill finds no mode left set. The
+ * erasing starts in column 2, because tmux saves a screen that is erased from its corner. */
 static const char *footer_eraser(void)
 {
-    return *footer ? "\r\033[J" : "";
+    return *footer ? "\033[2G\033[J\r\033[K" : "";
 }
 
 /* One write, so that nothing flickers. */

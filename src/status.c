@@ -22,7 +22,8 @@ struct status_board {
     pthread_mutex_t lock;
     struct status_report report;
     double published_at;
-    struct mark marks[MARKS]; /* oldest first, a history step apart */
+    uint64_t results[GPU_DEVICES_MAX]; /* in the unit of the algorithm at the time */
+    struct mark marks[MARKS];          /* oldest first, a history step apart */
     size_t mark_count;
     /* Where each device's present spell of mining began, so that time spent starting up or idle
      * does not dilute its rate. */
@@ -44,10 +45,19 @@ static bool counts_solutions(const struct status_snapshot *snapshot)
     return snapshot->algorithm && snapshot->algorithm->family == BLOCK_EQUIHASH;
 }
 
-static uint64_t results(const struct status_snapshot *snapshot, size_t device)
+/* Adds what is new in the snapshot to the board's counts. */
+static void count_results(struct status_board *board, const struct status_snapshot *snapshot)
 {
-    const struct status_device *counts = &snapshot->devices[device];
-    return counts_solutions(snapshot) ? counts->solutions : counts->attempts;
+    const struct status_snapshot *last = &board->report.now;
+    for (size_t i = 0; i < snapshot->device_count; i++) {
+        const struct status_device *device = &snapshot->devices[i], *before = &last->devices[i];
+        board->results[i] += counts_solutions(snapshot) ? device->solutions - before->solutions
+                                                        : device->attempts - before->attempts;
+        if (before->state != STATUS_DEVICE_MINING || last->algorithm != snapshot->algorithm) {
+            board->spells[i].seconds = snapshot->seconds;
+            board->spells[i].results = board->results[i];
+        }
+    }
 }
 
 #define CLEAN(array) log_clean(array, sizeof(array), array)
@@ -89,10 +99,10 @@ static void record_history(struct status_board *board)
 
     double found = 0;
     for (size_t i = 0; i < report->now.device_count; i++) {
-        mark.results[i] = results(&report->now, i);
-        found += (double)mark.results[i] - (double)last->results[i];
+        mark.results[i] = board->results[i];
+        found += (double)(mark.results[i] - last->results[i]);
     }
-    double rate = fmax(0, found) / (mark.seconds - last->seconds);
+    double rate = found / (mark.seconds - last->seconds);
     for (int i = 0; i < fmin(steps, STATUS_HISTORY_MAX); i++)
         *(double *)append(report->history, &report->history_count, STATUS_HISTORY_MAX,
                           sizeof rate) = rate;
@@ -110,7 +120,7 @@ static double device_rate(const struct status_board *board, size_t device)
     uint64_t before = is_new ? board->spells[device].results : oldest->results[device];
     if (now->seconds <= since)
         return 0;
-    return fmax(0, (double)results(now, device) - (double)before) / (now->seconds - since);
+    return (double)(board->results[device] - before) / (now->seconds - since);
 }
 
 static void derive(struct status_board *board)
@@ -158,13 +168,7 @@ void status_publish(struct status_board *board, const struct status_snapshot *sn
 {
     pthread_mutex_lock(&board->lock);
     struct status_snapshot *now = &board->report.now;
-    for (size_t i = 0; i < snapshot->device_count; i++) {
-        if (now->devices[i].state != STATUS_DEVICE_MINING ||
-            now->algorithm != snapshot->algorithm) {
-            board->spells[i].seconds = snapshot->seconds;
-            board->spells[i].results = results(snapshot, i);
-        }
-    }
+    count_results(board, snapshot);
     *now = *snapshot;
     if (now->state == STATUS_MINING)
         now->reason[0] = '\0';
