@@ -6,17 +6,15 @@ import contextlib
 import os
 import random
 import ssl
-import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pytest
 
-# The practice node is the package `node`, beside this folder.
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
-from harness import Adit, Proxy, Rpc  # noqa: E402
-from real_nodes import LITECOIN, RealNode, Software  # noqa: E402
+from harness import Adit, PracticeNode, Proxy, Rpc
+from node.settings import Settings
+from real_nodes import LITECOIN, RealNode, Software
 
 
 @pytest.fixture
@@ -33,6 +31,28 @@ def adit(tmp_path: Path) -> Iterator[Adit]:
         yield program
 
 
+def new_cookie(folder: Path) -> Path:
+    """A place for one more cookie."""
+    return folder / f"node-{os.urandom(4).hex()}" / ".cookie"
+
+
+@pytest.fixture
+def start_node(tmp_path: Path, cleanup: contextlib.ExitStack) -> Callable[..., PracticeNode]:
+    """`start_node("zcash", network="main")` starts a practice node; see node.settings."""
+
+    def start(
+        chain: str = "myriadcoin",
+        credentials: str | Path | None = None,
+        port: int = 0,
+        **settings: Any,
+    ) -> PracticeNode:
+        node = PracticeNode(Settings(chain, **settings), credentials or new_cookie(tmp_path), port)
+        cleanup.callback(node.close)
+        return node
+
+    return start
+
+
 @pytest.fixture
 def start_proxy(tmp_path: Path, cleanup: contextlib.ExitStack) -> Callable[..., Proxy]:
     """`start_proxy(rpc)` puts a proxy before that node, with a cookie unless told otherwise."""
@@ -40,8 +60,7 @@ def start_proxy(tmp_path: Path, cleanup: contextlib.ExitStack) -> Callable[..., 
     def start(
         upstream: Rpc, credentials: str | Path | None = None, tls: ssl.SSLContext | None = None
     ) -> Proxy:
-        cookie = tmp_path / f"proxy-{os.urandom(4).hex()}" / ".cookie"
-        proxy = Proxy(upstream, credentials or cookie, tls)
+        proxy = Proxy(upstream, credentials or new_cookie(tmp_path), tls)
         cleanup.callback(proxy.close)
         return proxy
 

@@ -186,4 +186,4 @@ class _Conversation(BaseHTTPRequestHandler):
         if reply is None or reply.cut is not None or not reply.sized:
             self.close_connection = True
 
-    do_GET = do_POST = do_CONNECT = _exchange  # noqa: N815 (names fixed by http.server)
+    do_GET = do_POST = do_CONNECT = _exchange

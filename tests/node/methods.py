@@ -1,0 +1,234 @@
+"""The RPC methods, each in the dialect of the node being impersonated."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from node.block import Block, Layout
+from node.chains import Software
+from node.consensus import ALGORITHM_BITS, ALGORITHM_MASK
+from node.encoding import from_shown, shown, target_of
+from node.ledger import Ledger
+from node.template import Json
+from node.tree import SPACING, Entry
+from node.zcash import BRANCHES
+
+UNKNOWN_METHOD = -32601
+
+_BLOCKS_BEHIND = 100_000
+_CANOPY = 0xE9FF75A6
+_NAMES_OF_ALGORITHMS = {bits: name for name, bits in ALGORITHM_BITS.items()}
+
+
+class CallError(Exception):
+    """A JSON-RPC error."""
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Methods:
+    """`table` holds the methods that this node has. Call them with the ledger's lock held."""
+
+    def __init__(self, ledger: Ledger, zmq_url: str | None) -> None:
+        self.stopping = False
+        self._ledger, self._tree, self._chain = ledger, ledger.tree, ledger.chain
+        self._zmq_url = zmq_url
+        self._is_core = self._chain.software is Software.CORE
+        self._is_zebra = self._chain.software is Software.ZEBRA
+        self.table: dict[str, Callable[..., object]] = {
+            "getbestblockhash": lambda: shown(self._tree.tip.id),
+            "getblock": self._block,
+            "getblockchaininfo": self._chain_info,
+            "getblockcount": lambda: self._tree.tip.height,
+            "getblockhash": self._block_hash,
+            "getblockheader": self._block_header,
+            "getblocktemplate": self._block_template,
+            "getmininginfo": self._mining_info,
+            "getnetworkinfo": self._network_info,
+            "submitblock": self._submit_block,
+            "validateaddress": self._validate_address,
+        }
+        if not self._is_zebra:
+            self.table["getconnectioncount"] = lambda: ledger.settings.peers
+        if self._is_core:
+            self.table["getzmqnotifications"] = self._zmq_notifications
+        else:
+            self.table["getinfo"] = self._info
+
+    # Mining
+
+    def _decode(self, data: str) -> Block:
+        try:
+            return Block.decode(bytes.fromhex(data), self._chain.layout)
+        except ValueError:
+            raise CallError(-22, "Block decode failed") from None
+
+    def _submit_block(self, data: str, _options: object = None) -> str | None:
+        block = self._decode(data)
+        if self._is_core and not (block.transactions and block.coinbase.is_coinbase):
+            raise CallError(-22, "Block does not start with a coinbase")
+        verdict = self._ledger.submit(block)
+        if verdict and self._is_zebra:
+            return {"duplicate": "duplicate", "inconclusive": None}.get(verdict, "rejected")
+        return verdict and self._chain.reasons.get(verdict, verdict)
+
+    def _block_template(self, request: Json | None = None) -> Json | str | None:
+        request = request or {}
+        mode = request.get("mode", "template")
+        if mode == "proposal":
+            return self._ledger.propose(self._decode(request["data"]))
+        if mode != "template":
+            raise CallError(-8, "Invalid mode")
+        self._require_current_chain()
+        if "longpollid" in request:
+            self._long_poll(request["longpollid"])
+        rules = self._chain.client_rules
+        if not set(rules) <= set(request.get("rules", [])):
+            names = " & ".join(reversed(rules))
+            raise CallError(-8, f"getblocktemplate must be called with the {names} rule set")
+        return self._ledger.template()
+
+    def _require_current_chain(self) -> None:
+        settings = self._ledger.settings
+        if not settings.peers and not self._is_zebra:
+            raise CallError(-9, f"{self._chain.title} is not connected!")
+        if settings.syncing and (settings.network == "main" or not self._is_zebra):
+            raise CallError(-10, f"{self._chain.title} is downloading blocks...")
+
+    def _long_poll(self, known: str) -> None:
+        self._ledger.changed.wait_for(lambda: self.stopping or self._ledger.template_id != known)
+        if self.stopping:
+            raise CallError(-9, "Shutting down")
+
+    # Blocks
+
+    def _block_hash(self, height: int) -> str:
+        entry = self._tree.at(height)
+        if entry is None:
+            raise CallError(-8, "Block height out of range")
+        return shown(entry.id)
+
+    def _find(self, block_id: str) -> Entry:
+        entry = self._tree.find(from_shown(block_id))
+        # Zebra knows only its best chain.
+        if entry is None or (self._is_zebra and self._tree.confirmations(entry) < 0):
+            raise CallError(-5, "Block not found")
+        return entry
+
+    def _stored(self, block_id: str) -> Block:
+        block = self._find(block_id).block
+        if block is None:
+            raise CallError(-1, "Block not available (pruned data)")
+        return block
+
+    def _block_header(self, block_id: str, verbose: bool = True) -> Json | str:
+        if verbose:
+            return self._describe(self._find(block_id))
+        return self._stored(block_id).header.raw.hex()
+
+    def _block(self, block_id: str, verbosity: int = 1) -> Json | str:
+        if not verbosity:
+            return self._stored(block_id).raw.hex()
+        entry = self._find(block_id)
+        ids = [shown(each.id) for each in entry.block.transactions] if entry.block else []
+        return self._describe(entry) | {"tx": ids}
+
+    def _describe(self, entry: Entry) -> Json:
+        members = {
+            "hash": shown(entry.id),
+            "confirmations": self._tree.confirmations(entry),
+            "height": entry.height,
+            "version": entry.version,
+            "time": entry.time,
+            "mediantime": self._tree.median_time(entry),
+            "bits": f"{entry.block.header.bits if entry.block else self._ledger.bits:08x}",
+        }
+        if entry.height:
+            members["previousblockhash"] = shown(entry.previous)
+        if self._chain.multi_algorithm:
+            members |= self._algorithm(_NAMES_OF_ALGORITHMS[entry.version & ALGORITHM_MASK])
+        if entry.block:
+            header = entry.block.header
+            members["merkleroot"] = shown(header.merkle_root)
+            if self._chain.layout is Layout.BITCOIN:
+                members["nonce"] = int.from_bytes(header.nonce, "little")
+            else:
+                members |= {"nonce": shown(header.nonce), "solution": header.solution.hex()}
+        return members
+
+    # Information
+
+    @staticmethod
+    def _algorithm(name: str) -> Json:
+        return {"pow_algo_id": ALGORITHM_BITS[name] >> 9, "pow_algo": name}
+
+    def _summary(self) -> Json:
+        network = self._ledger.settings.network
+        return {
+            "chain": "test" if self._is_zebra and network == "regtest" else network,
+            "blocks": self._tree.tip.height,
+            "difficulty": target_of(0x1D00FFFF) / target_of(self._ledger.bits),
+        }
+
+    def _chain_info(self) -> Json:
+        tip, syncing = self._tree.tip, self._ledger.settings.syncing
+        expected = tip.height + _BLOCKS_BEHIND * syncing
+        members = self._summary() | {
+            "headers": tip.height if self._is_zebra else expected,
+            "bestblockhash": shown(tip.id),
+            "verificationprogress": tip.height / expected if syncing else 1.0,
+            "pruned": False,
+        }
+        if self._is_core:
+            median = self._tree.median_time(tip)
+            return members | {"mediantime": median, "initialblockdownload": syncing}
+        if self._is_zebra:
+            members["estimatedheight"] = expected
+        return members | self._upgrades()
+
+    def _upgrades(self) -> Json:
+        branches = {"Sapling": BRANCHES[4]}
+        if not self._chain.symbol:
+            branches["Canopy"] = _CANOPY
+        if self._ledger.nu5:
+            branches["NU5"] = BRANCHES[5]
+        upgrades = {
+            f"{branch:08x}": {"name": name, "activationheight": 1, "status": "active"}
+            for name, branch in branches.items()
+        }
+        newest = list(upgrades)[-1]
+        return {"upgrades": upgrades, "consensus": {"chaintip": newest, "nextblock": newest}}
+
+    def _network_info(self) -> Json:
+        settings = self._ledger.settings
+        return {
+            "subversion": settings.subversion or self._chain.subversion,
+            "timeoffset": 0,
+            "connections": settings.peers,
+            "warnings": "",
+        }
+
+    def _info(self) -> Json:
+        members = self._network_info() | self._summary()
+        members["testnet"] = members.pop("chain") == "test"
+        return members | {"name": self._chain.symbol} if self._chain.symbol else members
+
+    def _mining_info(self) -> Json:
+        rate = 2**256 / (target_of(self._ledger.bits) + 1) / SPACING
+        members = self._summary() | {"networkhashps": rate}
+        if self._chain.multi_algorithm:
+            members |= self._algorithm(str(self._ledger.proof(self._tree.tip.height + 1)))
+        return members if self._is_core else members | {"networksolps": rate}
+
+    def _validate_address(self, address: str) -> Json:
+        script = self._ledger.network.addresses.script(address)
+        if script is None:
+            return {"isvalid": False}
+        members: Json = {"isvalid": True, "address": address}
+        return members if self._is_zebra else members | {"scriptPubKey": script.hex()}
+
+    def _zmq_notifications(self) -> list[Json]:
+        url = self._zmq_url
+        return [{"type": "pubhashblock", "address": url, "hwm": 1000}] if url else []

@@ -1,0 +1,189 @@
+"""The practice node as a miner meets it: over HTTP, and from the command line."""
+
+import concurrent.futures
+import contextlib
+import itertools
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import PracticeNode, Rpc, RpcError, wait_until
+from node.chains import CHAINS
+from node.encoding import counted, from_shown, height_push, little, merkle_root, sha256d, shown
+from node.proof import HASHES
+from node.settings import Settings
+from node.transaction import NULL_OUTPOINT, Input, Output, make_bitcoin
+
+RULES = {"rules": ["mweb", "segwit"]}
+
+
+@pytest.fixture
+def start(tmp_path):
+    with contextlib.ExitStack() as stack:
+        yield lambda chain="myriadcoin", **settings: stack.enter_context(
+            contextlib.closing(PracticeNode(Settings(chain, **settings), tmp_path / ".cookie"))
+        )
+
+
+def header_start(template, coinbase_id):
+    ids = [from_shown(each.get("txid", each["hash"])) for each in template["transactions"]]
+    previous = from_shown(template["previousblockhash"])
+    return little(template["version"]) + previous + merkle_root([coinbase_id, *ids])
+
+
+def header_end(template):
+    return little(template["curtime"]) + from_shown(template["bits"])
+
+
+def body(template, coinbase):
+    return counted([coinbase, *(bytes.fromhex(each["data"]) for each in template["transactions"])])
+
+
+def solve(template, tag=b"a", excess=0):
+    """A Myriad-Groestl block as hex, and its id."""
+    outputs = [
+        Output(template["coinbasevalue"] + excess, b"\x51"),
+        Output(0, bytes.fromhex(template["default_witness_commitment"])),
+    ]
+    spent = Input(NULL_OUTPOINT, height_push(template["height"]) + tag)
+    coinbase = make_bitcoin(spent, outputs, [bytes(32)])
+    start = header_start(template, coinbase.id) + header_end(template)
+    header = next(
+        header
+        for header in (start + little(nonce) for nonce in itertools.count())
+        if shown(HASHES["groestl"](header)) <= template["target"]
+    )
+    return (header + body(template, coinbase.raw)).hex(), shown(sha256d(header))
+
+
+def error_of(rpc, *call):
+    with pytest.raises(RpcError) as caught:
+        rpc(*call)
+    return caught.value.code
+
+
+def test_races_and_reorganisations(start):
+    node = start(height=1000, transactions=3)
+    template = node.rpc("getblocktemplate", RULES)
+    (winner, winner_id), (loser, loser_id) = solve(template, b"a"), solve(template, b"b")
+    verdicts = [node.rpc("submitblock", each) for each in (winner, loser, winner, loser)]
+    assert verdicts == [None, "inconclusive", "duplicate", "duplicate"]
+    assert node.mined == node.rpc.ids_above(1000) == [winner_id]
+    assert node.rpc("getblock", winner_id, 0) == winner
+    assert node.rpc("getblockheader", loser_id)["confirmations"] == -1
+
+    node.mine(2, replacing=2)
+    assert node.rpc("getblockheader", winner_id)["confirmations"] == 1
+    node.mine(3, replacing=2)
+    assert node.rpc("getblockheader", winner_id)["confirmations"] == -1
+    assert (node.mined, node.rpc.height()) == ([], 1002)
+
+
+def test_remembers_an_invalid_block(start):
+    node = start()
+    template = node.rpc("getblocktemplate", RULES)
+    greedy, greedy_id = solve(template, excess=1)
+    child, _ = solve(template | {"previousblockhash": greedy_id})
+    orphan, _ = solve(template | {"previousblockhash": "11" * 32})
+    verdicts = [node.rpc("submitblock", each) for each in (greedy, greedy, child, orphan)]
+    assert verdicts == ["bad-cb-amount", "duplicate-invalid", "bad-prevblk", "prev-blk-not-found"]
+    assert node.rpc.height() == 0
+
+
+def test_limits_blocks_in_a_row(start):
+    node = start(network="main")
+    verdicts = [
+        node.rpc("submitblock", solve(node.rpc("getblocktemplate", RULES))[0]) for _ in range(7)
+    ]
+    assert verdicts == [None] * 6 + ["algo-toomany"]
+    node.mine()
+    assert node.rpc("submitblock", solve(node.rpc("getblocktemplate", RULES))[0]) is None
+
+
+def unsolved(template, third):
+    coinbase = template["coinbasetxn"]
+    header = header_start(template, from_shown(coinbase["hash"])) + from_shown(third)
+    header += header_end(template) + bytes(33)
+    return (header + body(template, bytes.fromhex(coinbase["data"]))).hex()
+
+
+@pytest.mark.parametrize(("nu5", "version"), [(False, 4), (True, 4), (True, 5), (True, 6)])
+@pytest.mark.parametrize("shielded", [False, True])
+def test_zebra_wants_the_commitment_of_its_era(start, nu5, version, shielded):
+    node = start("zcash", nu5=nu5, coinbase_version=version, shielded=shielded, transactions=2)
+    template = node.rpc("getblocktemplate")
+    for name, valid in (("blockcommitmentshash", nu5), ("chainhistoryroot", not nu5)):
+        proposal = {"mode": "proposal", "data": unsolved(template, template["defaultroots"][name])}
+        assert (node.rpc("getblocktemplate", proposal) is None) == valid
+
+
+@pytest.mark.parametrize(
+    ("chain", "words"),
+    [("komodo", None), ("zcash", "rejected"), ("bitcoinz", "bad-equihash-solution-size")],
+)
+def test_rejects_in_each_nodes_words(start, chain, words):
+    node = start(chain)
+    template = node.rpc("getblocktemplate")
+    assert node.rpc("submitblock", unsolved(template, template["finalsaplingroothash"])) == words
+    assert node.rpc.height() == 0
+
+
+@pytest.mark.parametrize("network", ["main", "test", "regtest"])
+@pytest.mark.parametrize("chain", CHAINS)
+def test_every_network_describes_itself(start, chain, network):
+    node = start(chain, network=network)
+    info = node.rpc("getblockchaininfo")
+    assert node.rpc("getblockhash", 0) == CHAINS[chain].networks[network].genesis
+    assert node.rpc("getblockheader", info["bestblockhash"])["height"] == info["blocks"]
+    assert node.rpc("getblocktemplate", RULES)["previousblockhash"] == info["bestblockhash"]
+    assert node.rpc("getmininginfo")["chain"] == info["chain"]
+    assert node.rpc("validateaddress", node.address)["isvalid"]
+
+
+def test_errors(start):
+    node = start()
+    assert error_of(node.rpc, "getblocktemplate", {}) == -8
+    assert error_of(node.rpc, "getwork") == -32601
+    assert error_of(node.rpc, "submitblock", "zz") == -22
+    assert error_of(Rpc(node.url, "wrong:password"), "getblockcount") == 401
+    node.change(syncing=True)
+    assert error_of(node.rpc, "getblocktemplate", RULES) == -10
+    node.change(peers=0)
+    assert error_of(node.rpc, "getblocktemplate", RULES) == -9
+
+
+def test_a_restart_replaces_the_cookie(start):
+    node = start()
+    old = node.credentials.text
+    node.stop()
+    with pytest.raises(ConnectionRefusedError):
+        node.rpc.height()
+    node.start()
+    assert error_of(Rpc(node.url, old), "getblockcount") == 401
+    assert node.rpc.height() == 0
+
+
+def test_a_long_poll_ends_with_the_tip(start):
+    node = start()
+    request = RULES | {"longpollid": node.rpc("getblocktemplate", RULES)["longpollid"]}
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        poll = pool.submit(node.rpc, "getblocktemplate", request)
+        wait_until(lambda: node.calls["getblocktemplate"] == 2, "the long poll")
+        tip = node.mine()
+        assert poll.result()["previousblockhash"] == tip
+
+
+def test_command_line():
+    options = "--chain bitcoin-gold --user u --password p --equihash 192,7 --tip-every 0.05"
+    command = [sys.executable, Path(__file__).parent, *options.split()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            rpc = Rpc(process.stdout.readline().strip(), "u:p")
+            assert rpc("getblocktemplate", RULES)["equihashn"] == 192
+            wait_until(lambda: rpc.height() > 2001, "new tips")
+        finally:
+            process.send_signal(signal.SIGTERM)
+    assert process.returncode == 0
