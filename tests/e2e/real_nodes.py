@@ -8,12 +8,13 @@ from __future__ import annotations
 import os
 import socket
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pytest
 
-from harness import TIMEOUT, Rpc, RpcError, free_port, wait_until
+from harness import TIMEOUT, Adit, Rpc, RpcError, free_port, wait_until
 
 # Debian's /usr/bin/litecoind is a wrapper that writes to ~/.litecoin.
 LITECOIND = Path("/usr/lib/litecoin/litecoind")
@@ -27,7 +28,7 @@ TEST_ADDRESS = "mrCDrCybB6J1vRfbwM5hemdJz73FwDBC8r"
 Settings = dict[str, object]
 
 _ISOLATED: Settings = {"dnsseed": 0, "discover": 0, "listenonion": 0, "upnp": 0}
-_SMALL: Settings = {"disablewallet": 1, "dbcache": 4, "maxsigcachesize": 1, "par": 1}
+_SMALL: Settings = {"disablewallet": 1, "dbcache": 4, "maxsigcachesize": 1, "checkblockindex": 0}
 # A chain that holds only its genesis block counts as synced, and a silent peer is never dropped.
 _PRIVATE: Settings = {"maxtipage": 2**31 - 1, "minimumchainwork": "00", "peertimeout": 86400}
 
@@ -42,6 +43,7 @@ class Software:
     addresses: dict[str, str]
     settings: Settings = field(default_factory=dict)
     rules: tuple[str, ...] = ("segwit",)
+    mine_args: tuple[str, ...] = ()
     zcash_family: bool = False
 
     def __str__(self) -> str:
@@ -85,11 +87,14 @@ BITCOIN_GOLD = Software(
     {"main": "GUXByHDZLvU4DnVH9imSFckt3HEQ5cFgE5", "test": TEST_ADDRESS, "regtest": TEST_ADDRESS},
     {"btgheight": 1},
 )
+# bgoldd with one change: regtest has the main network's Equihash sizes, 200,9 and 144,5.
+BITCOIN_GOLD_FULL_SIZE = replace(BITCOIN_GOLD, program="bgoldd-fullsize", settings={})
 AURORACOIN = Software(
     "auroracoind",
     ".auroracoin",
     "auroracoin.conf",
     {"regtest": "stGGcqSupoFABvkuJe5Uvei7RfuQZbHqrK"},
+    mine_args=("scrypt",),
 )
 _BITCOINZ_ADDRESS = "tmLPctKo9j49rtCSKpwEBpLBeykiTGomGQs"
 BITCOINZ = Software(
@@ -113,7 +118,7 @@ class RealNode:
     """A node that runs from its default directory under `home`, on ports of its own.
 
     `settings` go into its configuration file, over the software's usual ones.
-    `args` points adit at it, and `address` is a payout address of its network.
+    `args` points adit at it, and `payout` has adit pay `address`, which is of its network.
     """
 
     def __init__(
@@ -126,6 +131,7 @@ class RealNode:
         self._peer_port = free_port()
         self.software = software
         self.address = software.addresses[network]
+        self.payout = ["--coinbase-addr", self.address]
         self.datadir = home / software.folder
         self.cookie = self.datadir / _NETWORKS[network][1] / ".cookie"
         port = free_port()
@@ -151,12 +157,12 @@ class RealNode:
         self.datadir.mkdir(parents=True)
         (self.datadir / self.software.conf).write_text("\n".join(lines) + "\n")
 
-    def start(self) -> None:
+    def start(self, *options: str) -> None:
         """Start the node, also after `stop`, and wait until it serves templates."""
         output = self.datadir / "output"
         with output.open("w") as file:
             process = self._process = subprocess.Popen(
-                [self._path],
+                [self._path, *options],
                 env={**os.environ, "HOME": str(self._home)},
                 stdin=subprocess.DEVNULL,
                 stdout=file,
@@ -189,6 +195,7 @@ class RealNode:
         if self._process:
             self._process.terminate()
             self._process.wait(TIMEOUT)
+        self.drop_peer()
 
     def close(self) -> None:
         """End the node at once."""
@@ -201,8 +208,17 @@ class RealNode:
         """Have the node mine blocks itself, and return their ids."""
         if self.software.zcash_family:
             return list(self.rpc("generate", count))
-        return list(self.rpc("generatetoaddress", count, address or self.address, 10**9))
+        payee, tries = address or self.address, 10**9
+        return list(self.rpc("generatetoaddress", count, payee, tries, *self.software.mine_args))
 
-    def template(self) -> dict[str, object]:
+    def generate(self, adit: Adit, count: int, *args: object) -> list[str]:
+        """Run `adit generate`, and require that the chain grew by exactly the ids it printed."""
+        height = self.rpc.height()
+        ids = adit.run("generate", count, *self.args, *args).expect().lines
+        assert len(ids) == count, f"{len(ids)} ids for {count} blocks"
+        assert ids == self.rpc.ids_above(height), "the printed ids are not the node's new blocks"
+        return ids
+
+    def template(self) -> dict[str, Any]:
         """The node's current block template."""
         return dict(self.rpc("getblocktemplate", {"rules": self.software.rules}))
