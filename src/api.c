@@ -106,23 +106,6 @@ static enum MHD_Result answer(void *board, struct MHD_Connection *connection, co
                  "not found; try /, /status, /metrics or /healthz\n");
 }
 
-/* Returns the port's digits, or NULL if `bind` is malformed. */
-static const char *split_bind(char host[NI_MAXHOST], const char *bind)
-{
-    const char *colon = strrchr(bind, ':');
-    const char *port = colon ? colon + 1 : bind;
-    if (!*port || port[strspn(port, "0123456789")] || strtoul(port, NULL, 10) > UINT16_MAX)
-        return NULL;
-    if (!colon) {
-        snprintf(host, NI_MAXHOST, "127.0.0.1");
-        return port;
-    }
-    int length = (int)(colon - bind);
-    int brackets = bind[0] == '[' && colon[-1] == ']';
-    snprintf(host, NI_MAXHOST, "%.*s", length - 2 * brackets, bind + brackets);
-    return *host && (brackets || !strchr(host, ':')) ? port : NULL;
-}
-
 /* Returns the socket, or -1 with errno. */
 static int listen_at(const struct addrinfo *address)
 {
@@ -141,20 +124,20 @@ static int listen_at(const struct addrinfo *address)
 }
 
 /* The socket is made here because libmicrohttpd does not say why it cannot make one. */
-static bool open_listener(int *listener, struct error *error, const char *bind)
+static bool open_listener(int *listener, struct error *error, const struct options_bind *place)
 {
-    char host[NI_MAXHOST];
-    const char *port = split_bind(host, bind);
-    if (!port)
-        return error_set(error, "--api-bind '%s' is not PORT, HOST:PORT or [IPV6]:PORT", bind);
+    char port[NI_MAXSERV];
+    snprintf(port, sizeof port, "%u", place->port);
     struct addrinfo *addresses;
     int failure =
-        getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
+        getaddrinfo(place->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
     if (failure)
-        return error_set(error, "--api-bind: cannot resolve %s: %s", host, gai_strerror(failure));
+        return error_set(error, "--api-bind: cannot resolve %s: %s", place->host,
+                         gai_strerror(failure));
     *listener = listen_at(addresses);
     if (*listener < 0)
-        error_format(error, "--api-bind: cannot listen on %s: %s", bind, strerror(errno));
+        error_format(error, "--api-bind: cannot listen on port %s of %s: %s", port, place->host,
+                     strerror(errno));
     freeaddrinfo(addresses);
     return *listener >= 0;
 }
@@ -173,10 +156,11 @@ static void log_url(int listener)
 }
 
 /* A struct api is libmicrohttpd's daemon under another name. */
-struct api *api_start(struct status_board *board, struct error *error, const char *bind)
+struct api *api_start(struct status_board *board, struct error *error,
+                      const struct options_bind *place)
 {
     int listener;
-    if (!open_listener(&listener, error, bind))
+    if (!open_listener(&listener, error, place))
         return NULL;
     struct MHD_Daemon *daemon = MHD_start_daemon(
         MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, board,
