@@ -81,6 +81,13 @@ unpack_promtool() {
     )
 }
 
+install_test_tools() {
+    install_build_packages libcmocka-dev pocl-opencl-icd oclgrind git dpkg-dev file systemd mandoc \
+        faketime openssl 'litecoind?' 'chromium?'
+    install_python_tools
+    unpack_promtool
+}
+
 # build FOLDER TARGET CMAKE_OPTION...
 build() {
     say "Building $1"
