@@ -1,0 +1,79 @@
+/* Evens out the instruction sets, so that the other files here never ask which one they are being
+ * compiled for. gpu/cpu/cpu.cmake compiles them once for each. */
+#pragma once
+
+#include "block/groestl.h"
+
+#include <stdint.h>
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "lanes are read as little-endian");
+
+#if defined(CPU_BUILD_AVX512)
+#include <immintrin.h>
+#define VARIANT(name) name##_avx512
+#define VECTOR_SIZE 64
+#elif defined(CPU_BUILD_AVX2)
+#include <immintrin.h>
+#define VARIANT(name) name##_avx2
+#define VECTOR_SIZE 32
+#else
+#define VARIANT(name) name##_portable
+#define VECTOR_SIZE 16
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 64")
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+typedef uint8_t v8 __attribute__((vector_size(VECTOR_SIZE)));
+typedef uint32_t v32 __attribute__((vector_size(VECTOR_SIZE)));
+typedef uint64_t v64 __attribute__((vector_size(VECTOR_SIZE)));
+
+INLINE v32 rotate32(v32 words, unsigned bits)
+{
+    return words >> bits | words << (32 - bits);
+}
+
+INLINE v64 rotate64(v64 words, unsigned bits)
+{
+    return words >> bits | words << (64 - bits);
+}
+
+/* The AES S-box on each byte. */
+INLINE v8 substitute(v8 bytes)
+{
+#if defined(CPU_BUILD_AVX512)
+    const __m512i affine = _mm512_set1_epi64((long long)0xf1e3c78f1f3e7cf8);
+    return (v8)_mm512_gf2p8affineinv_epi64_epi8((__m512i)bytes, affine, 0x63);
+#elif defined(CPU_BUILD_AVX2)
+    /* The last round of AES is the S-box and ShiftRows, which this shuffle undoes. */
+    const __m128i unshift = _mm_setr_epi8(0, 13, 10, 7, 4, 1, 14, 11, 8, 5, 2, 15, 12, 9, 6, 3);
+    __m256i both = _mm256_shuffle_epi8((__m256i)bytes, _mm256_broadcastsi128_si256(unshift));
+    __m128i low = _mm_aesenclast_si128(_mm256_castsi256_si128(both), _mm_setzero_si128());
+    __m128i high = _mm_aesenclast_si128(_mm256_extracti128_si256(both, 1), _mm_setzero_si128());
+    return (v8)_mm256_set_m128i(high, low);
+#else
+    v64 result = {0};
+    UNROLL
+    for (unsigned word = 0; word < VECTOR_SIZE / 8; word++) {
+        uint64_t from = ((v64)bytes)[word], to = 0;
+        UNROLL
+        for (unsigned shift = 0; shift < 64; shift += 8)
+            to |= (uint64_t)block_groestl_sbox[from >> shift & 0xff] << shift;
+        result[word] = to;
+    }
+    return (v8)result;
+#endif
+}
+
+/* Each byte times 2 in the field of AES. */
+INLINE v8 twice(v8 bytes)
+{
+#if defined(CPU_BUILD_AVX512)
+    return (v8)_mm512_gf2p8mul_epi8((__m512i)bytes, _mm512_set1_epi8(2));
+#else
+    typedef int8_t signed_bytes __attribute__((vector_size(VECTOR_SIZE)));
+    return (bytes + bytes) ^ ((v8)((signed_bytes)bytes < 0) & 0x1b);
+#endif
+}

@@ -1,0 +1,43 @@
+/* From a link back to the leaves under it. */
+#include "block/equihash.h"
+#include "gpu/cpu/solver.h"
+
+static bool all_differ(const uint32_t *values, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (values[i] == values[j])
+                return false;
+    return true;
+}
+
+/* Most false candidates hold one item twice near the top, so each level is checked in passing. */
+bool cpu_tree_leaves(const struct cpu_solver *solver, uint32_t *leaves, unsigned level,
+                     uint32_t link)
+{
+    leaves[0] = link;
+    for (size_t count = 1; level-- > 0; count *= 2) {
+        const uint32_t *links = solver->levels[level].links;
+        for (size_t i = count; i-- > 0;) {
+            uint32_t later = leaves[i] >> CPU_GAP_BITS;
+            uint32_t earlier = later - (leaves[i] & CPU_GAP_MAX);
+            leaves[2 * i] = links[earlier];
+            leaves[2 * i + 1] = links[later];
+        }
+        if (!all_differ(leaves, 2 * count))
+            return false;
+    }
+    return true;
+}
+
+void cpu_tree_offer(const struct cpu_solver *solver, uint32_t link)
+{
+    const struct block_algorithm *algorithm = solver->plan->pow.algorithm;
+    uint32_t indices[BLOCK_EQUIHASH_INDICES_MAX];
+    if (!cpu_tree_leaves(solver, indices, algorithm->k, link))
+        return;
+    uint8_t solution[BLOCK_SOLUTION_MAX];
+    block_equihash_order(algorithm, indices);
+    block_equihash_pack(algorithm, solution, indices);
+    cpu_work_add(solver->work, &solver->nonce, solution, 1);
+}

@@ -1,0 +1,53 @@
+/* What the tests of the CPU back end share. */
+#pragma once
+
+#include "tests/unit/support.h"
+
+#include "gpu/cpu/isa.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static inline struct gpu_settings test_cpu_settings(const char *algorithm, const char *pers,
+                                                    unsigned threads)
+{
+    struct gpu_settings settings = {.threads = threads};
+    settings.pow.algorithm = block_algorithm_find(algorithm);
+    assert_non_null(settings.pow.algorithm);
+    snprintf(settings.pow.pers, sizeof settings.pow.pers, "%s", pers);
+    return settings;
+}
+
+static inline struct gpu_search *test_cpu_open(const struct gpu_settings *settings)
+{
+    struct error error;
+    struct gpu_device device = gpu_cpu();
+    struct gpu_search *search = gpu_open(&error, &device, settings);
+    if (!search)
+        fail_msg("%s", error.text);
+    return search;
+}
+
+static inline struct gpu_finds test_cpu_search(struct gpu_search *search,
+                                               const struct gpu_batch *batch)
+{
+    struct error error;
+    struct gpu_finds finds = {0};
+    if (!gpu_submit(search, &error, batch) || !gpu_collect(search, &finds, &error))
+        fail_msg("%s", error.text);
+    return finds;
+}
+
+/* Runs the check under each instruction set of this processor, and names those it lacks. */
+static inline void test_cpu_each_isa(void (*check)(void))
+{
+    for (size_t i = 0; i < cpu_isa_count; i++) {
+        if (!cpu_isas[i].present()) {
+            print_message("skipped: this processor lacks %s\n", cpu_isas[i].name);
+            continue;
+        }
+        setenv("ADIT_CPU", cpu_isas[i].name, 1);
+        check();
+    }
+    unsetenv("ADIT_CPU");
+}
