@@ -16,6 +16,9 @@ enum {
     GPU_ARGUMENTS_MAX = 16,
 };
 
+/* Domain, bus, device and function, as in gpu_device. */
+#define GPU_PCI_FORMAT "%04x:%02x:%02x.%x"
+
 /* A kernel source built for one geometry by adit_kernel() in cmake/Kernels.cmake. */
 struct gpu_image {
     const char *name;
@@ -65,11 +68,12 @@ struct gpu_argument {
 #define GPU_ARGUMENT(variable) ((struct gpu_argument){&(variable), sizeof(variable)})
 
 struct gpu_runtime {
-    /* Appends the API's devices, leaving room for the CPU, with is_default set on each GPU. */
-    bool (*list)(struct gpu_inventory *inventory, struct error *error);
+    /* Appends the API's devices, leaving room for the CPU, with is_default set on each GPU. If
+     * there is none, says why. */
+    void (*list)(struct gpu_inventory *inventory, struct error *why_none);
 
     /* Use gpu_context_open() and gpu_context_load() in place of these two. */
-    struct gpu_context *(*open)(struct error *error, unsigned index, unsigned streams);
+    struct gpu_context *(*open)(unsigned index, unsigned streams);
     void (*load)(struct gpu_context *context, const struct gpu_image *image, const char *options);
 
     /* Waits for what the device has already been given, and frees everything. */

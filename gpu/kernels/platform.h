@@ -12,7 +12,7 @@
 #if defined(__CUDACC__)
 
 #define PLATFORM_DEVICE 1
-#define PLATFORM_PTX 1
+#define PLATFORM_PTX (__CUDA_ARCH__ / 10) /* such as 90; 0 where there is no inline PTX */
 typedef unsigned char u8;
 typedef unsigned short u16;
 typedef unsigned int u32;
@@ -51,11 +51,7 @@ typedef uint4 u32x4;
 #elif defined(__OPENCL_VERSION__)
 
 #define PLATFORM_DEVICE 1
-#ifdef OPENCL_NVIDIA /* set by gpu/opencl_program.c; this compiler takes inline PTX */
-#define PLATFORM_PTX 1
-#else
-#define PLATFORM_PTX 0
-#endif
+#define PLATFORM_PTX OPENCL_NVIDIA /* set by gpu/opencl_program.c */
 typedef uchar u8;
 typedef ushort u16;
 typedef uint u32;
@@ -144,6 +140,58 @@ DEVICE u32 pick_bytes(u32 low, u32 high, u32 selector)
         result |= ((source < 4 ? low : high) >> 8 * (source & 3) & 0xff) << 8 * byte;
     }
     return result;
+#endif
+}
+
+/* a ^ b ^ c, as one instruction that the compiler does not regroup. */
+DEVICE u32 xor3(u32 a, u32 b, u32 c)
+{
+#if PLATFORM_PTX >= 50
+    u32 result;
+    asm("lop3.b32 %0, %1, %2, %3, 0x96;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+    return result;
+#else
+    return a ^ b ^ c;
+#endif
+}
+
+/* (a & mask) ^ b, likewise. */
+DEVICE u32 xor_masked(u32 a, u32 mask, u32 b)
+{
+#if PLATFORM_PTX >= 50
+    u32 result;
+    asm("lop3.b32 %0, %1, %2, %3, 0x6a;" : "=r"(result) : "r"(a), "r"(mask), "r"(b));
+    return result;
+#else
+    return (a & mask) ^ b;
+#endif
+}
+
+/* Fills the low seven bits of each byte with its top bit, and leaves the top bit undefined. */
+DEVICE u32 spread_top_bits(u32 word)
+{
+#if PLATFORM_PTX
+    u32 result;
+    asm("prmt.b32 %0, %1, 0, 0xba98;" : "=r"(result) : "r"(word));
+    return result;
+#else
+    u32 tops = word & 0x80808080;
+    return tops - (tops >> 7);
+#endif
+}
+
+/* One byte of the word, times a scale below 256, plus a base. As a dot product this runs in the
+ * multiplier, and leaves the logic unit free. */
+DEVICE u32 scale_byte(u32 word, u32 byte, u32 scale, u32 base)
+{
+#if PLATFORM_PTX >= 61
+    u32 result;
+    asm("dp4a.u32.u32 %0, %1, %2, %3;"
+        : "=r"(result)
+        : "r"(word), "r"(scale << 8 * byte), "r"(base));
+    return result;
+#else
+    return (word >> 8 * byte & 0xff) * scale + base;
 #endif
 }
 

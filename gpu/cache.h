@@ -1,0 +1,18 @@
+/* Compiled programs, kept in $XDG_CACHE_HOME/adit or ~/.cache/adit. The cache only saves time: an
+ * entry that is missing, torn or cannot be written is no error. Processes may share it. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct gpu_cache_key {
+    uint8_t digest[32];
+};
+
+/* The key for all the texts that decide what a compiler makes. */
+struct gpu_cache_key gpu_cache_key(const char *const *texts, size_t count);
+
+/* The entry's bytes, which the caller frees, or NULL. */
+uint8_t *gpu_cache_read(size_t *size, const struct gpu_cache_key *key);
+
+void gpu_cache_write(const struct gpu_cache_key *key, const uint8_t *bytes, size_t size);

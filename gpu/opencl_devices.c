@@ -1,0 +1,140 @@
+/* Finds the OpenCL devices of all platforms and describes them. */
+#include "gpu/opencl.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+enum {
+    PLATFORMS_MAX = 16,
+
+    /* Queries of extensions, which older headers lack. */
+    QUERY_PCI_KHR = 0x410f,
+    QUERY_MAJOR_NVIDIA = 0x4000,
+    QUERY_MINOR_NVIDIA = 0x4001,
+    QUERY_PCI_BUS_NVIDIA = 0x4008,
+    QUERY_PCI_SLOT_NVIDIA = 0x4009,
+    QUERY_PCI_DOMAIN_NVIDIA = 0x400a,
+    QUERY_TOPOLOGY_AMD = 0x4037,
+};
+
+/* Found once, so that an index names the same device for the life of the process. */
+static cl_device_id devices[GPU_DEVICES_MAX];
+static unsigned device_count;
+static cl_uint platform_count;
+
+/* Leaves the variable as it is if the device does not know the query. */
+#define QUERY(device, what, variable)                                                              \
+    (clGetDeviceInfo(device, what, sizeof(variable), &(variable), NULL) == CL_SUCCESS)
+
+static void add_devices(cl_platform_id platform, cl_device_type type)
+{
+    cl_uint room = GPU_DEVICES_MAX - device_count, count = 0;
+    if (clGetDeviceIDs(platform, type, room, devices + device_count, &count) == CL_SUCCESS)
+        device_count += count < room ? count : room;
+}
+
+static void find_devices(void)
+{
+    cl_platform_id platforms[PLATFORMS_MAX];
+    if (clGetPlatformIDs(PLATFORMS_MAX, platforms, &platform_count) != CL_SUCCESS)
+        platform_count = 0;
+    for (cl_uint i = 0; i < platform_count && i < PLATFORMS_MAX; i++)
+        add_devices(platforms[i], CL_DEVICE_TYPE_ALL);
+}
+
+static unsigned count_devices(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_devices);
+    return device_count;
+}
+
+/* A simulator claims to be of every type. */
+static bool is_gpu(cl_device_id device)
+{
+    cl_device_type type = 0;
+    return QUERY(device, CL_DEVICE_TYPE, type) && (type & CL_DEVICE_TYPE_GPU) &&
+           !(type & CL_DEVICE_TYPE_CPU);
+}
+
+unsigned opencl_nvidia_architecture(cl_device_id device)
+{
+    cl_uint major = 0, minor = 0;
+    (void)QUERY(device, QUERY_MAJOR_NVIDIA, major);
+    (void)QUERY(device, QUERY_MINOR_NVIDIA, minor);
+    return 10 * major + minor;
+}
+
+static void describe_pci(struct gpu_device *out, cl_device_id device)
+{
+    struct {
+        cl_uint domain, bus, device, function;
+    } pci = {0};
+    struct {
+        cl_uint type;
+        cl_uchar unused[17], bus, device, function;
+    } amd;
+    cl_uint slot = 0;
+
+    if (QUERY(device, QUERY_PCI_KHR, pci)) {
+        /* The standard query gives all four. */
+    } else if (QUERY(device, QUERY_PCI_BUS_NVIDIA, pci.bus) &&
+               QUERY(device, QUERY_PCI_SLOT_NVIDIA, slot)) {
+        (void)QUERY(device, QUERY_PCI_DOMAIN_NVIDIA, pci.domain);
+        pci.device = slot >> 3;
+    } else if (QUERY(device, QUERY_TOPOLOGY_AMD, amd)) {
+        pci.bus = amd.bus;
+        pci.device = amd.device;
+        pci.function = amd.function;
+    } else {
+        return;
+    }
+    snprintf(out->pci, sizeof out->pci, GPU_PCI_FORMAT, pci.domain, pci.bus, pci.device,
+             pci.function);
+}
+
+static struct gpu_device describe(unsigned index)
+{
+    cl_device_id device = devices[index];
+    struct gpu_device out = {.api = GPU_OPENCL, .index = index, .is_default = is_gpu(device)};
+    char name[1024] = "";
+    (void)QUERY(device, CL_DEVICE_NAME, name);
+    (void)QUERY(device, CL_DEVICE_GLOBAL_MEM_SIZE, out.memory_bytes);
+    snprintf(out.name, sizeof out.name, "%.*s", (int)sizeof out.name - 1, name);
+    snprintf(out.id, sizeof out.id, "opencl:%hhu", (unsigned char)index);
+    describe_pci(&out, device);
+    return out;
+}
+
+void opencl_list(struct gpu_inventory *inventory, struct error *why_none)
+{
+    unsigned count = count_devices();
+    for (unsigned i = 0; i < count && inventory->count < GPU_DEVICES_MAX - 1; i++)
+        inventory->devices[inventory->count++] = describe(i);
+    if (count == 0)
+        error_format(why_none, platform_count ? "no OpenCL platform has a device"
+                                              : "no OpenCL driver is installed");
+}
+
+cl_device_id opencl_device(struct gpu_context *context, unsigned index)
+{
+    if (index >= count_devices()) {
+        gpu_context_fail(context, "there is no device opencl:%u", index);
+        return NULL;
+    }
+    cl_device_id device = devices[index];
+    size_t max_threads = 0;
+    cl_ulong shared_bytes = 0;
+    if (!QUERY(device, CL_DEVICE_MAX_COMPUTE_UNITS, context->units) ||
+        !QUERY(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, max_threads) ||
+        !QUERY(device, CL_DEVICE_LOCAL_MEM_SIZE, shared_bytes) ||
+        !QUERY(device, CL_DEVICE_GLOBAL_MEM_SIZE, context->free_bytes) ||
+        !QUERY(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, context->max_allocation)) {
+        gpu_context_fail(context, "clGetDeviceInfo: the device does not give its limits");
+        return NULL;
+    }
+    context->max_threads = (unsigned)max_threads;
+    context->shared_bytes = shared_bytes;
+    context->is_gpu = is_gpu(device);
+    return device;
+}
