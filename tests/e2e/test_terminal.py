@@ -1,0 +1,108 @@
+"""What a person sees on a terminal, and what a log file gets instead."""
+
+import json
+import os
+import pty
+import re
+import select
+import subprocess
+import termios
+
+import pytest
+
+from harness import CPU, wait_until
+
+pyte = pytest.importorskip("pyte")
+
+LOG_LINE = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d \S.*")
+HARD = {"bits": 0x1900FFFF}
+
+
+class Terminal:
+    """adit with stdout and stderr on one emulated terminal."""
+
+    def __init__(self, adit, cleanup, *args, **env):
+        self.screen = pyte.Screen(300, 100)
+        self.raw = b""
+        self._stream = pyte.ByteStream(self.screen)
+        self._master, slave = pty.openpty()
+        cleanup.callback(os.close, self._master)
+        cleanup.callback(os.close, slave)
+        self.resize(self.screen.columns)
+        self.process = cleanup.enter_context(
+            subprocess.Popen(
+                [adit.path, *args, *CPU],
+                env=adit.env | {"TERM": "xterm"} | env,
+                stdin=slave,
+                stdout=slave,
+                stderr=slave,
+            )
+        )
+        cleanup.callback(self.process.kill)
+
+    def resize(self, columns):
+        termios.tcsetwinsize(self._master, (self.screen.lines, columns))
+
+    def text(self):
+        while select.select([self._master], [], [], 0.02)[0]:
+            data = os.read(self._master, 65536)
+            self.raw += data
+            self._stream.feed(data)
+        return "\n".join(line.rstrip() for line in self.screen.display).rstrip()
+
+    def wait_for(self, pattern):
+        return wait_until(lambda: re.search(pattern, self.text(), re.MULTILINE), pattern)
+
+    def final_lines(self):
+        wait_until(lambda: self.text() and self.process.poll() is not None, "adit to end")
+        assert self.process.returncode == 0
+        return self.text().splitlines()
+
+
+@pytest.mark.threads
+def test_the_view_stays_below_the_log_and_leaves_no_trace(adit, start_node, cleanup):
+    node = start_node(**HARD)
+    terminal = Terminal(adit, cleanup, "mine", "-D", *node.args)
+    terminal.wait_for(r"^cpu +[\d.]+ [kMG]H/s")
+    node.mine()
+    terminal.wait_for(rf"^mining +myriadcoin regtest +myr-gr +height {node.rpc.height() + 1} ")
+    terminal.wait_for(r"^odds +a block every \d.* within a day$")
+    assert len(re.findall(r"^rate ", terminal.text(), re.MULTILINE)) == 1
+    assert b"\033[1;32mmining" in terminal.raw
+
+    terminal.process.terminate()
+    assert all(LOG_LINE.fullmatch(line) for line in terminal.final_lines())
+
+
+def test_the_view_follows_the_window(adit, start_node, cleanup):
+    terminal = Terminal(adit, cleanup, "mine", *start_node(**HARD).args)
+    terminal.wait_for(r"^mining .* height")
+    terminal.resize(32)
+    view = terminal.wait_for(r"(?s)^mining +myriadcoin regtest\n.*^node .*")[0]
+    assert max(map(len, view.splitlines())) < 32
+
+
+def test_generate_shows_progress_and_keeps_its_ids_whole(adit, start_node, cleanup):
+    node = start_node(**HARD)
+    terminal = Terminal(adit, cleanup, "generate", "5", *node.args, NO_COLOR="1")
+    terminal.wait_for(r"^progress +0 of 5 ")
+    node.change(bits=0x1F00FFFF)
+    node.mine()
+    assert [line for line in terminal.final_lines() if not LOG_LINE.fullmatch(line)] == node.mined
+    assert not re.search(rb"\033\[[\d;]*m", terminal.raw)
+
+
+def test_json_on_a_terminal_is_only_json(adit, start_node, cleanup):
+    args = start_node(**HARD).args
+    terminal = Terminal(adit, cleanup, "mine", "--json", "--time-limit", "2", *args)
+    terminal.final_lines()
+    for line in terminal.raw.splitlines():
+        assert json.loads(line).keys() == {"time", "level", "message"}
+
+
+def test_off_a_terminal_the_log_gets_a_summary(adit, start_node):
+    running = adit.start("mine", *start_node(**HARD).args, *CPU, env={"TERM": "xterm"})
+    running.wait_for_log(r"mining height \d+ at [\d.]+ [kMG]H/s, a block every .*; cpu \d")
+    log = running.stop().expect().log
+    assert all(LOG_LINE.fullmatch(line) for line in log.splitlines())
+    assert "\033" not in log
