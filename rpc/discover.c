@@ -74,23 +74,22 @@ static bool has_live_pid(const char *directory)
     return pid > 0 && (kill((pid_t)pid, 0) == 0 || errno == EPERM);
 }
 
-/* A cookie whose place several networks share speaks only for the selected one. */
-static bool has_own_cookie(const struct rpc_local_node *networks, size_t index)
-{
-    const struct rpc_nodeconf *conf = &networks[index].conf;
-    for (size_t i = 0; i < BLOCK_NETWORK_COUNT && !conf->is_selected; i++)
-        if (i != index && strcmp(networks[i].conf.cookie_path, conf->cookie_path) == 0)
-            return false;
-    return exists(conf->cookie_path);
-}
-
+/* A directory or a cookie that several networks share speaks only for the selected one. */
 static enum evidence find_evidence(const struct rpc_local_node *networks, size_t index)
 {
-    const char *directory = networks[index].conf.directory;
-    enum evidence lock = ask_lock(directory);
+    const struct rpc_nodeconf *conf = &networks[index].conf;
+    bool owns_cookie = true;
+    for (size_t i = 0; i < BLOCK_NETWORK_COUNT && !conf->is_selected; i++) {
+        if (i != index && strcmp(networks[i].conf.directory, conf->directory) == 0)
+            return NO_EVIDENCE;
+        owns_cookie &= i == index || strcmp(networks[i].conf.cookie_path, conf->cookie_path) != 0;
+    }
+    enum evidence lock = ask_lock(conf->directory);
     if (lock != NO_EVIDENCE)
         return lock;
-    return has_live_pid(directory) || has_own_cookie(networks, index) ? TRACES : NO_EVIDENCE;
+    return has_live_pid(conf->directory) || (owns_cookie && exists(conf->cookie_path))
+               ? TRACES
+               : NO_EVIDENCE;
 }
 
 static void judge_presence(struct rpc_local_node *networks)
@@ -114,11 +113,11 @@ static void judge_presence(struct rpc_local_node *networks)
 
 /* In all that follows, `chain` is the first of a chain's neighbouring networks. */
 static void add_directory(struct rpc_discovery *discovery, const struct block_chain *chain,
-                          const char *name, const char *datadir, const char *conf)
+                          const char *datadir, const char *conf)
 {
     struct rpc_local_node *networks = &discovery->nodes[discovery->count];
     for (size_t i = 0; i < BLOCK_NETWORK_COUNT; i++) {
-        networks[i] = (struct rpc_local_node){.name = name, .network = chain[i].network};
+        networks[i] = (struct rpc_local_node){.chain = &chain[i]};
         if (!rpc_nodeconf_read(&networks[i].conf, &discovery->fault, &chain[i], datadir, conf))
             return;
     }
@@ -145,7 +144,7 @@ static void look_in_usual_place(struct rpc_discovery *discovery, const struct bl
     char datadir[PATH_MAX], conf[PATH_MAX] = "";
     if (usual_datadir(datadir, chain) &&
         ((usual_conf(conf, chain, datadir) && exists(conf)) || exists(datadir)))
-        add_directory(discovery, chain, chain->name, datadir, conf);
+        add_directory(discovery, chain, datadir, conf);
 }
 
 static bool is_usual_datadir(const struct block_chain *chain, const char *datadir)
@@ -169,39 +168,27 @@ static bool has_own_pid_file(const struct block_chain *chain, const char *datadi
     return false;
 }
 
-static void look_in_datadir(struct rpc_discovery *discovery, const struct block_chain *chain,
-                            const char *datadir, bool is_named)
+static bool is_recognised(const struct block_chain *chain, const char *datadir)
 {
     char conf[PATH_MAX];
-    if (!find_entry(conf, datadir,
-                    is_named && !chain->conf[0] ? ANY_CONF : basename(chain->conf))) {
-        if (!is_named && !is_usual_datadir(chain, datadir) && !has_own_pid_file(chain, datadir))
-            return;
-        if (!usual_conf(conf, chain, datadir))
-            conf[0] = '\0';
-    }
-    add_directory(discovery, chain, chain->name, datadir, conf);
+    return find_entry(conf, datadir, basename(chain->conf)) || is_usual_datadir(chain, datadir) ||
+           has_own_pid_file(chain, datadir);
 }
 
-/* An unlisted fork keeps Bitcoin's layout, but only its own file can tell its port. */
-static void add_unknown_directory(struct rpc_discovery *discovery, const char *datadir)
+static void add_datadir(struct rpc_discovery *discovery, const struct block_chain *chain,
+                        const char *datadir)
 {
-    static const struct block_chain unknown[BLOCK_NETWORK_COUNT] = {
-        {.network = BLOCK_MAIN, .dialect = BLOCK_DIALECT_CORE},
-        {.network = BLOCK_TEST, .dialect = BLOCK_DIALECT_CORE, .subdir = "testnet3"},
-        {.network = BLOCK_REGTEST, .dialect = BLOCK_DIALECT_CORE, .subdir = "regtest"},
-    };
     char conf[PATH_MAX];
-    if (!find_entry(conf, datadir, ANY_CONF))
+    if (!find_entry(conf, datadir, chain->conf[0] ? basename(chain->conf) : ANY_CONF) &&
+        !usual_conf(conf, chain, datadir))
         conf[0] = '\0';
-    add_directory(discovery, unknown, "", datadir, conf);
+    add_directory(discovery, chain, datadir, conf);
 }
 
 void rpc_discover(struct rpc_discovery *discovery, const struct block_chains *chains,
                   const char *name, const char *datadir)
 {
-    *discovery = (struct rpc_discovery){0};
-    discovery->nodes = calloc(chains->count + BLOCK_NETWORK_COUNT, sizeof *discovery->nodes);
+    *discovery = (struct rpc_discovery){.nodes = calloc(chains->count, sizeof *discovery->nodes)};
     if (!discovery->nodes) {
         error_format(&discovery->fault, "out of memory");
         return;
@@ -214,11 +201,12 @@ void rpc_discover(struct rpc_discovery *discovery, const struct block_chains *ch
         const struct block_chain *chain = &chains->items[i];
         if (name[0] && !block_chain_is(chain, name))
             continue;
-        if (datadir)
-            look_in_datadir(discovery, chain, datadir, strcasecmp(chain->name, name) == 0);
-        else
+        if (!datadir)
             look_in_usual_place(discovery, chain);
+        else if (is_recognised(chain, datadir))
+            add_datadir(discovery, chain, datadir);
     }
     if (datadir && discovery->count == 0 && !discovery->fault.text[0])
-        add_unknown_directory(discovery, datadir);
+        add_datadir(discovery, block_chains_find(chains, name[0] ? name : "generic", BLOCK_MAIN),
+                    datadir);
 }

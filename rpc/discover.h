@@ -12,8 +12,7 @@ enum rpc_presence {
 
 /* One network of one data directory. */
 struct rpc_local_node {
-    const char *name; /* the chain's, which owns it; empty for a directory of no known chain */
-    enum block_network network;
+    const struct block_chain *chain; /* a row of the table; "generic" if nothing names one */
     enum rpc_presence presence;
     bool is_stopped; /* for certain: it has run before, and holds no lock now */
     struct rpc_nodeconf conf;
@@ -26,6 +25,7 @@ struct rpc_discovery {
 };
 
 /* Lists every network of every node in the chains' usual directories or, unless it is NULL, in
- * `datadir`. Unless `name` is empty, only that chain is looked for. The caller frees `nodes`. */
+ * `datadir`. `name` is empty, or one of the table's chains and the only one to look for. The caller
+ * frees `nodes`. */
 void rpc_discover(struct rpc_discovery *discovery, const struct block_chains *chains,
                   const char *name, const char *datadir);

@@ -37,7 +37,7 @@ bool config_find(char path[PATH_MAX])
     if (rpc_path_default(path, &no_home, USER_FILE) && access(path, F_OK) == 0)
         return true;
     /* The service's file may be closed to other users, which must not stop them. */
-    snprintf(path, PATH_MAX, "%s", SYSTEM_FILE);
+    memcpy(path, SYSTEM_FILE, sizeof SYSTEM_FILE);
     return access(path, R_OK) == 0;
 }
 

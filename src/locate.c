@@ -18,11 +18,12 @@ enum {
 static int rank(const struct rpc_local_node *node, const struct options_chain *wanted,
                 unsigned port)
 {
-    if ((wanted->network[0] && strcmp(wanted->network, block_network_names[node->network]) != 0) ||
+    if ((wanted->network[0] &&
+         strcmp(wanted->network, block_network_names[node->chain->network]) != 0) ||
         (port != ANY_PORT && port != node->conf.port))
         return NO_MATCH;
     /* A name can mean several node programs; it breaks a tie in favour of its own. */
-    return 2 * (int)node->presence + (strcasecmp(node->name, wanted->name) == 0);
+    return 2 * (int)node->presence + (strcasecmp(node->chain->name, wanted->name) == 0);
 }
 
 struct choice {
@@ -56,9 +57,8 @@ static enum locate_result refuse_tie(struct error *error, const struct rpc_disco
         const struct rpc_local_node *node = &discovery->nodes[i];
         if (rank(node, wanted, port) != choice.rank)
             continue;
-        error_format(error, "%s%s %s:%s (%s)", error->text, separator,
-                     node->name[0] ? node->name : "generic", block_network_names[node->network],
-                     node->conf.directory);
+        error_format(error, "%s%s %s:%s (%s)", error->text, separator, node->chain->name,
+                     block_network_names[node->chain->network], node->conf.directory);
         separator = ",";
     }
     return LOCATE_WRONG_USAGE;
@@ -164,7 +164,7 @@ static bool make_endpoint(struct rpc_endpoint *endpoint, struct error *error,
                           const struct rpc_local_node *node, const struct options *options)
 {
     const struct rpc_nodeconf *conf = &node->conf;
-    if (conf->port == 0 && !node->name[0])
+    if (conf->port == 0 && !node->chain->datadir[0])
         return error_set(error,
                          "cannot tell the chain or the RPC port of the node in %s; give "
                          "--chain or --url as well",
@@ -173,7 +173,7 @@ static bool make_endpoint(struct rpc_endpoint *endpoint, struct error *error,
         return error_set(error,
                          "the configuration of the %s node names no RPC port; set one "
                          "there (for Zebra, listen_addr under [rpc]), or give --url",
-                         node->name);
+                         node->chain->name);
     if (!rpc_host_is_loopback(conf->host))
         return error_set(error,
                          "the node in %s does not listen on loopback; bind its RPC to "
@@ -216,8 +216,8 @@ static enum locate_result use_discovered(struct locate_nodes *nodes, struct erro
     }
     if (!make_endpoint(&nodes->endpoints[nodes->count++], error, node, options))
         return LOCATE_WRONG_USAGE;
-    COPY(nodes->chain.name, node->name);
-    COPY(nodes->chain.network, block_network_names[node->network]);
+    COPY(nodes->chain.name, node->chain->name);
+    COPY(nodes->chain.network, block_network_names[node->chain->network]);
     COPY(nodes->directory, node->conf.directory);
     return LOCATE_FOUND;
 }
