@@ -1,0 +1,222 @@
+/* The command line. */
+#include "tests/unit/home_support.h"
+
+#define SECRET "hunter2"
+
+static void defaults_are_safe(void **state)
+{
+    (void)state;
+    const struct options *options = home_parse(NO_ARGS);
+    assert_int_equal(options->command, OPTIONS_MINE);
+    assert_true(options->refresh == 5 && options->rpc_timeout == 30 && options->time_limit == 0);
+    assert_int_equal(options->max_temp, 85);
+    assert_string_equal(options->api_bind.host, "");
+    assert_int_equal(options->urls.count + options->devices.count, 0);
+    assert_false(options->longpoll || options->algo || options->coinbase_addr);
+    assert_string_equal(options->state_dir, home_path(".local/state/adit"));
+}
+
+static void state_directory_follows_the_environment(void **state)
+{
+    (void)state;
+    setenv("XDG_STATE_HOME", "relative", 1);
+    assert_string_equal(home_parse(NO_ARGS)->state_dir, home_path(".local/state/adit"));
+    setenv("XDG_STATE_HOME", "/xdg", 1);
+    assert_string_equal(home_parse(NO_ARGS)->state_dir, "/xdg/adit");
+    setenv("STATE_DIRECTORY", "/var/lib/adit:/var/lib/other", 1);
+    assert_string_equal(home_parse(NO_ARGS)->state_dir, "/var/lib/adit");
+    assert_string_equal(home_parse(ARGS("--state-dir=~/mine"))->state_dir, home_path("mine"));
+}
+
+static void commands_stand_anywhere(void **state)
+{
+    (void)state;
+    const struct options *options = home_parse(ARGS("-t2", "generate", "-q", "130", "--json"));
+    assert_int_equal(options->command, OPTIONS_GENERATE);
+    assert_int_equal(options->block_count, 130);
+    assert_true(options->threads == 2 && options->quiet && options->json);
+    assert_int_equal(home_parse(ARGS("-qd", "cpu", "--", "blocks"))->command, OPTIONS_BLOCKS);
+    assert_int_equal(home_parse(ARGS("generate", "-h"))->command, OPTIONS_HELP);
+    assert_int_equal(home_parse(ARGS("-c", "absent", "-V"))->command, OPTIONS_VERSION);
+}
+
+static void wrong_usage_names_its_cause(void **state)
+{
+    (void)state;
+    home_refuse(ARGS("dig"), "unknown command \"dig\"");
+    home_refuse(ARGS("generate"), "needs the number of blocks");
+    home_refuse(ARGS("generate", "0"), "from 1 to");
+    home_refuse(ARGS("generate", "1e3"), "whole number");
+    home_refuse(ARGS("generate", "1", "2"), "argument 3 is one too many");
+    home_refuse(ARGS("--seconds", "5"), "only for `adit bench`");
+    home_refuse(ARGS("--colour"), "option --colour");
+    home_refuse(ARGS("-x"), "unknown option -x");
+    home_refuse(ARGS("--url"), "--url needs a value");
+    home_refuse(ARGS("-datadir=/x"), "two dashes");
+    home_refuse(ARGS("--coinbase-addr", ""), "empty");
+    home_refuse(ARGS("-qD"), "not both");
+    home_refuse(ARGS("-p", "x", "--cookie", "y"), "not both");
+    home_refuse(ARGS("-o", "a:1", "-p", "x", "-o", "b:1", "-p", "y"), "given twice");
+    home_refuse(ARGS("-o", "stratum+tcp://pool.example:3333"), "mines solo");
+    home_refuse(ARGS("--chain", "nocoin"), "myriadcoin");
+}
+
+static void bad_values_are_refused(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"--threads", "-1"},        {"--threads", "1025"},     {"--threads", "2x"},
+        {"--max-temp", "8"},        {"--max-temp", "185"},     {"--max-memory", "4Q"},
+        {"--max-memory", "1,5G"},   {"--max-memory", "nan"},   {"--max-memory", "4294967296"},
+        {"--refresh", "0"},         {"--refresh", "inf"},      {"--refresh", "0x10"},
+        {"--refresh", "1.2.3"},     {"--time-limit", "-5"},    {"--shared-memory", "50"},
+        {"--pers", "Zcash"},        {"--pers", "ZcashPoW1"},   {"--algo", "sha256d"},
+        {"--devices", "0,1"},       {"--devices", "cuda"},     {"--devices", ","},
+        {"--api-bind", "65536"},    {"--api-bind", "::1:80"},  {"--api-bind", "localhost"},
+        {"--zmq", "127.0.0.1:1"},   {"--zmq", "tcp://host"},   {"--chain", "zcash:signet"},
+        {"--nonces", "4294967297"}, {"--nonces", "0"},         {"--target", "ffff"},
+        {"--url", "8332"},          {"--url", "ftp://host:1"}, {"--url", "http://host:99999"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        home_refuse(ARGS("solve", cases[i][0], cases[i][1]), cases[i][0]);
+}
+
+static void quantities_take_units(void **state)
+{
+    (void)state;
+    assert_int_equal(home_parse(ARGS("--max-memory", "512"))->max_memory, 536870912);
+    assert_int_equal(home_parse(ARGS("--max-memory", "3.5 GiB"))->max_memory, 3758096384);
+    assert_int_equal(home_parse(ARGS("--max-memory", "64k"))->max_memory, 65536);
+    assert_true(home_parse(ARGS("--refresh", ".25"))->refresh == 0.25);
+    assert_true(home_parse(ARGS("--time-limit", "1.5h"))->time_limit == 5400);
+    assert_int_equal(home_parse(ARGS("--max-temp", "0"))->max_temp, 0);
+    assert_int_equal(home_parse(ARGS("solve", "--nonces", "4294967296"))->nonces, 1ULL << 32);
+}
+
+static void target_is_read_as_nodes_print_it(void **state)
+{
+    (void)state;
+    const char *hex = "0fff000000000000000000000000000000000000000000000000000000000001";
+    const struct options_target *target = &home_parse(ARGS("solve", "--target", hex))->target;
+    const uint8_t expected[32] = {[0] = 0x01, [30] = 0xff, [31] = 0x0f};
+    assert_true(target->is_set);
+    assert_memory_equal(target->value.bytes, expected, sizeof expected);
+}
+
+static void names_take_their_usual_spellings(void **state)
+{
+    (void)state;
+    const struct options *options = home_parse(
+        ARGS("-a", "zhash", "--chain", "Zcash:Testnet", "-d", "CUDA:0, cpu", "-d", "opencl:1,cpu"));
+    assert_string_equal(options->algo->name, "equihash144_5");
+    assert_string_equal(options->chain.name, "zcash");
+    assert_string_equal(options->chain.network, "test");
+    assert_int_equal(options->devices.count, 3);
+    assert_string_equal(options->devices.ids[0], "cuda:0");
+    assert_string_equal(options->devices.ids[2], "opencl:1");
+}
+
+static void bare_port_binds_loopback(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {{"4048", "127.0.0.1"},
+                                           {":4048", "127.0.0.1"},
+                                           {"0.0.0.0:4048", "0.0.0.0"},
+                                           {"[::1]:4048", "::1"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const struct options_bind *bind = &home_parse(ARGS("--api-bind", cases[i][0]))->api_bind;
+        assert_string_equal(bind->host, cases[i][1]);
+        assert_int_equal(bind->port, 4048);
+    }
+}
+
+static void urls_are_split_from_their_credentials(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *text, *url, *user, *password;
+        unsigned port;
+        bool is_loopback;
+    } cases[] = {
+        {"127.0.0.1:8332", "http://127.0.0.1:8332/", "", "", 8332, true},
+        {"HTTPS://u:p%2F%25@node.example/w", "https://node.example/w", "u", "p/%", 443, false},
+        {"http://u:a#b?c@d:e@[::1]:1", "http://[::1]:1/", "u", "a#b?c@d:e", 1, true},
+        {"http://:p@localhost:2", "http://localhost:2/", "", "p", 2, true},
+        {"http://127.0.0.1.example:3", "http://127.0.0.1.example:3/", "", "", 3, false},
+        {"localhost:4@node.example:4", "http://node.example:4/", "localhost", "4", 4, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const struct rpc_endpoint *endpoint = home_parse(ARGS("-o", cases[i].text))->urls.endpoints;
+        assert_string_equal(endpoint->url, cases[i].url);
+        assert_string_equal(endpoint->user, cases[i].user);
+        assert_string_equal(endpoint->password, cases[i].password);
+        assert_int_equal(endpoint->port, cases[i].port);
+        assert_int_equal(endpoint->is_loopback, cases[i].is_loopback);
+    }
+    home_refuse(ARGS("-o", "http://u:p@node.example/a@other.example"), "%2F");
+}
+
+static void passwords_leave_argv(void **state)
+{
+    (void)state;
+    const char *const *const lines[] = {ARGS("-p", SECRET), ARGS("-qphunter2"),
+                                        ARGS("--pass=hunter2"), ARGS("--pas", SECRET)};
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        assert_string_equal(home_parse(lines[i])->pass, SECRET);
+        for (char **word = home.argv; *word; word++)
+            assert_lacks(*word, SECRET);
+    }
+    const struct options *options = home_parse(ARGS("--url=http://me:hunter2@127.0.0.1:1"));
+    assert_string_equal(options->urls.endpoints[0].password, SECRET);
+    assert_string_equal(home.argv[1], "--url=http://xxxxxxxxxx@127.0.0.1:1");
+}
+
+static void errors_quote_no_password(void **state)
+{
+    (void)state;
+    const char *const *const lines[] = {
+        ARGS("--password=hunter2"),
+        ARGS("--pasword", SECRET),
+        ARGS("--passhunter2"),
+        ARGS("--phunter2"),
+        ARGS("--pass:hunter2"),
+        ARGS("-rpcpassword=hunter2"),
+        ARGS("-pass=hunter2"),
+        ARGS("-P", SECRET),
+        ARGS("-p", "half", "hunter"),
+        ARGS("mine", "-p", "half", SECRET),
+        ARGS("generate", "-p", "half", SECRET),
+        ARGS("-u", "-p", SECRET),
+        ARGS("-u", "me:hunter2"),
+        ARGS("-t", "-phunter2"),
+        ARGS("--coinbase-sig", "--pass=hunter2"),
+        ARGS("http://me:hunter2@host:1"),
+        ARGS("--zmq", "http://me:hunter2@host:1"),
+        ARGS("-o", "http://me:hunter2"),
+        ARGS("-o", "http://me:hunter2@ho st:1"),
+        ARGS("-o", "stratum://me:hunter2@host:1"),
+    };
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        assert_null(home_try(lines[i]));
+        assert_lacks(home.error.text, "hunter");
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        HOME_TEST(defaults_are_safe),
+        HOME_TEST(state_directory_follows_the_environment),
+        HOME_TEST(commands_stand_anywhere),
+        HOME_TEST(wrong_usage_names_its_cause),
+        HOME_TEST(bad_values_are_refused),
+        HOME_TEST(quantities_take_units),
+        HOME_TEST(target_is_read_as_nodes_print_it),
+        HOME_TEST(names_take_their_usual_spellings),
+        HOME_TEST(bare_port_binds_loopback),
+        HOME_TEST(urls_are_split_from_their_credentials),
+        HOME_TEST(passwords_leave_argv),
+        HOME_TEST(errors_quote_no_password),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
