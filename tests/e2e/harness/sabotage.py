@@ -1,0 +1,228 @@
+"""One seeded run of `adit generate` under random faults, judged by what the node really saw."""
+
+from __future__ import annotations
+
+import json
+import random
+import signal
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from harness import faults
+from harness.client import Rpc
+from harness.practice import block_id, submitted
+from harness.program import CPU, Adit, Exit, Result, Running
+from harness.proxy import Call, Fault, Forward, Proxy
+from harness.waiting import wait_until
+from node.block import Layout
+from node.web import Reply
+
+_SHORT_TIMEOUT = 1.0
+_LATE = "reply later than the timeout"
+
+
+class Witness(Rpc):
+    """Stands between the proxy and the node, and notes the fate of each block that gets through.
+
+    `add_rivals(replacing)` must add one more block of other miners than it replaces.
+    """
+
+    def __init__(self, node: Rpc, layout: Layout, add_rivals: Callable[[int], object]) -> None:
+        super().__init__(node.url, node.credentials)
+        self.node, self.layout = node, layout
+        self.delivered: set[str] = set()
+        self.crowned: set[str] = set()  # were the tip at some time
+        self._add_rivals = add_rivals
+        self._lock = threading.Lock()
+
+    def post(self, body: bytes) -> Reply:
+        """Forward one call."""
+        call = json.loads(body)
+        with self._lock:
+            reply = self.node.post(body)
+            if call["method"] == "submitblock":
+                found = block_id(call["params"][0], self.layout)
+                self.delivered.add(found)
+                self.crowned |= {found} & {self.node("getbestblockhash")}
+        return reply
+
+    def overtake(self, replacing: int) -> None:
+        """Let other miners get ahead, in one step as far as adit can tell."""
+        with self._lock:
+            self._add_rivals(replacing)
+
+
+@dataclass
+class Blow:
+    """A fault that lets `skip` calls of its kind pass, and then strikes `times` of them."""
+
+    name: str
+    kind: str | None
+    skip: int
+    times: int
+
+
+class Run:
+    """Draws a plan from `seed`; `play` carries it out, and `check` judges it."""
+
+    def __init__(self, adit: Adit, proxy: Proxy, witness: Witness, seed: int) -> None:
+        self._adit, self._proxy, self._witness = adit, proxy, witness
+        self._random = random.Random(seed)
+        self._lock = threading.Lock()
+        self._running: Running | None = None
+        self._in_contact = False
+        self._timers: list[threading.Timer] = []
+        self._doomed: dict[str, str | None] = {}
+        self._results: list[Result] = []
+        self._base = witness.node.height()
+        self._anywhere, self._at_submission = self._transport_faults(), self._verdict_faults()
+        self._faults = self._anywhere | self._at_submission
+        self._count = self._random.randint(1, 3)
+        self._plan = [self._draw() for _ in range(self._random.randint(1, 3))]
+        self._kill_after = self._random.uniform(0, 0.1) if self._random.random() < 0.15 else None
+        self.description = f"generate {self._count}, kill after {self._kill_after}, {self._plan}"
+        self.struck: list[str] = []
+
+    def _transport_faults(self) -> dict[str, Fault]:
+        return {
+            "node down": lambda _call, _forward: self._outage(),
+            "node restarted": self._restart,
+            "cookie replaced": self._replace_cookie,
+            "warming up": faults.WARMING_UP,
+            "busy": faults.BUSY,
+            "busy, old style": faults.BUSY_OLD,
+            "request lost": faults.LOSE_REQUEST,
+            "reply lost": faults.LOSE_REPLY,
+            "reply cut": faults.CUT_REPLY,
+            "reply empty": faults.EMPTY_REPLY,
+            "reply not JSON": faults.NOT_JSON,
+            "reply delayed": faults.delay_reply(0.15),
+            _LATE: faults.delay_reply(_SHORT_TIMEOUT + 0.1),
+            "kill before": lambda _call, _forward: self._kill(),
+            "kill after": faults.edit_reply(lambda _reply: self._kill()),
+            "rival block": faults.before(lambda: self._witness.overtake(0)),
+            "reorganisation": faults.before(self._reorganise),
+        }
+
+    def _verdict_faults(self) -> dict[str, Fault]:
+        return {
+            "duplicate": lambda _call, forward: forward() and forward(),
+            "inconclusive": faults.before(lambda: self._witness.overtake(0)),
+            "inconclusive, yet accepted": faults.edit_result(lambda _result: "inconclusive"),
+            "null to a rejected block": self._doom(None),
+            "rejection": self._doom("bad-cb-amount"),
+        }
+
+    def _draw(self) -> Blow:
+        name = self._random.choice(list(self._faults))
+        kinds = ["submitblock", "submitblock", "getblockheader", None]
+        kind = self._random.choice(kinds) if name in self._anywhere else "submitblock"
+        skip = self._random.randrange(self._count * (1 if kind else 4))
+        repeats = name.startswith(("busy", "warming", "request", "reply")) and name != _LATE
+        return Blow(name, kind, skip, self._random.randint(1, 2) if repeats else 1)
+
+    def _later(self, seconds: float, action: Callable[[], object]) -> None:
+        timer = threading.Timer(seconds, action)
+        timer.start()
+        self._timers.append(timer)
+
+    def _outage(self) -> None:
+        self._proxy.down()
+        self._later(self._random.uniform(0, 0.2), self._proxy.up)
+
+    def _restart(self, _call: Call, _forward: Forward) -> None:
+        self._outage()
+        self._proxy.credentials.renew()
+        self._plan.append(Blow("warming up", None, 0, 1))
+
+    def _replace_cookie(self, _call: Call, _forward: Forward) -> Reply:
+        self._proxy.credentials.renew()
+        return Reply(401)
+
+    def _reorganise(self) -> None:
+        self._witness.overtake(min(self._witness.node.height() - self._base, 2))
+
+    def _kill(self) -> None:
+        wait_until(lambda: self._running, "the process").process.kill()
+
+    def _doom(self, verdict: str | None) -> Fault:
+        def fault(call: Call, forward: Forward) -> Reply | None:
+            found = block_id(call.params[0], self._witness.layout)
+            if found in self._witness.delivered:
+                return forward()
+            self._doomed[found] = verdict
+            return faults.result(verdict)(call, forward)
+
+        return fault
+
+    def _choose(self, call: Call) -> Fault | None:
+        # Only a node that has answered once is retried by `generate`.
+        self._in_contact |= call.kind in ("getblocktemplate", "submitblock")
+        for blow in self._plan if self._in_contact else []:
+            if blow.times and blow.kind in (None, call.kind):
+                blow.skip -= 1
+                if blow.skip < 0:
+                    blow.times -= 1
+                    self.struck.append(blow.name)
+                    return self._faults[blow.name]
+        return None
+
+    def _intercept(self, call: Call, forward: Forward) -> Reply | None:
+        with self._lock:
+            layout = self._witness.layout
+            found = block_id(call.params[0], layout) if call.kind == "submitblock" else ""
+            doomed = found in self._doomed
+            fault = faults.result(self._doomed[found]) if doomed else self._choose(call)
+        return fault(call, forward) if fault else forward()
+
+    def _generate(self) -> Result:
+        impatient = any(blow.name == _LATE and blow.times for blow in self._plan)
+        timeout = _SHORT_TIMEOUT if impatient else 60
+        self._in_contact, self._running = False, None
+        running = self._running = self._adit.start(
+            "generate", self._count, *CPU, *self._proxy.args, "--rpc-timeout", timeout, "-D"
+        )
+        if self._kill_after is not None and not self._results:
+            self.struck.append("kill at a random time")
+            self._later(self._kill_after, running.process.kill)
+        result = running.wait()
+        for timer in self._timers:
+            timer.join()
+        return result
+
+    def play(self) -> None:
+        """Run `generate`, and again whenever a fault gives it cause to end, until it succeeds."""
+        self._proxy.inject(self._intercept)
+        while not self._results or self._results[-1].code != Exit.DONE:
+            assert len(self._results) < 8, "generate never finishes"
+            self._results.append(self._generate())
+            code = self._results[-1].code
+            excused = {Exit.DONE, -signal.SIGKILL, *([Exit.REJECTED] if self._doomed else [])}
+            slow_start = code == Exit.NODE and not self._in_contact and _LATE in self.description
+            assert code in excused or slow_start, f"exit {code}"
+        self._proxy.clear()
+
+    def check(self) -> None:
+        """Fail if a block was lost, counted twice or reported falsely."""
+        witness = self._witness
+        finds = self._adit.blocks("-o", witness.url, "--cookie", witness.credentials)
+        chain = set(witness.node.ids_above(self._base))
+        offered = set(submitted(self._proxy, witness.layout))
+        printed = [line for result in self._results for line in result.lines]
+
+        assert offered <= finds.keys(), "a submitted block is not in the journal"
+        assert finds.keys() <= witness.delivered | self._doomed.keys(), "a block was lost"
+        assert len(self._results[-1].lines) == self._count, "the count is wrong"
+        assert len(set(printed)) == len(printed), "a block was counted twice"
+        assert set(printed) <= witness.crowned, "a block was counted that was never the tip"
+        if len(self._results) == 1:
+            assert chain & offered <= set(printed), "an accepted block was not counted"
+        for found, find in finds.items():
+            assert find["state"] in self._true_states(found, chain), f"false report: {find}"
+
+    def _true_states(self, found: str, chain: set[str]) -> tuple[str, ...]:
+        if found in self._doomed:
+            # If another block took its height before the verdict, the node has said no more.
+            return ("rejected", "orphaned")
+        return ("accepted",) if found in chain else ("orphaned",)

@@ -1,0 +1,35 @@
+"""Blocks of real size and difficulty, mined on a GPU and judged by the practice node."""
+
+import json
+
+import pytest
+
+# 2^28 hashes a block.
+MYRIAD_BITS = 0x1D0FFFFF
+# 16 solutions a block.
+EQUIHASH_BITS = 0x200FFFFF
+
+YCASH = {"subversion": "/YcashCpp:4.5.0/", "equihash": (192, 7), "personalization": "ZcashPoW"}
+ZCASH_GENESIS = "00040fe8ec8471911baa1db1266ea15dd06b4a8a5c453883c000b031973dce08"
+
+CHAINS = {
+    "myr-gr": ("myriadcoin", {"bits": MYRIAD_BITS}),
+    "144,5": ("bitcoin-gold", {"bits": EQUIHASH_BITS}),
+    "192,7": ("bitcoinz", {"bits": EQUIHASH_BITS, "genesis": ZCASH_GENESIS, **YCASH}),
+    "200,9": ("zcash", {"bits": EQUIHASH_BITS}),
+}
+
+
+@pytest.fixture(params=["cuda:0", "opencl:0"])
+def device(request, adit):
+    listed = {each["id"]: each for each in json.loads(adit.run("devices", "--json").expect().out)}
+    if "cuda:0" not in listed or request.param not in listed:
+        pytest.skip(f"there is no GPU at {request.param}")
+    return request.param
+
+
+@pytest.mark.parametrize(("chain", "settings"), CHAINS.values(), ids=CHAINS)
+def test_every_block_is_accepted(adit, start_node, device, chain, settings):
+    node = start_node(chain, network="main", transactions=3, **settings)
+    payout = [] if "genesis" in settings else node.payout
+    assert device in node.generate(adit, 3, "-d", device, *payout).log
