@@ -15,47 +15,52 @@ enum {
 
 /* Choosing among the discovered nodes */
 
-static int rank(const struct rpc_local_node *node, const struct options_chain *wanted,
-                unsigned port)
-{
-    if ((wanted->network[0] &&
-         strcmp(wanted->network, block_network_names[node->chain->network]) != 0) ||
-        (port != ANY_PORT && port != node->conf.port))
-        return NO_MATCH;
-    /* A name can mean several node programs; it breaks a tie in favour of its own. */
-    return 2 * (int)node->presence + (strcasecmp(node->chain->name, wanted->name) == 0);
-}
-
 struct choice {
+    const struct options_chain *wanted;
+    unsigned port;
     const struct rpc_local_node *node; /* the first of the best, or NULL */
     int rank;
-    size_t count; /* of nodes that rank as high */
+    bool is_tied;
 };
+
+static int rank(const struct choice *choice, const struct rpc_local_node *node)
+{
+    const char *network = choice->wanted->network;
+    if ((network[0] && strcmp(network, block_network_names[node->chain->network]) != 0) ||
+        (choice->port != ANY_PORT && choice->port != node->conf.port))
+        return NO_MATCH;
+    /* A name can mean several node programs; it breaks a tie in favour of its own. */
+    return 2 * (int)node->presence + (strcasecmp(node->chain->name, choice->wanted->name) == 0);
+}
 
 static struct choice choose(const struct rpc_discovery *discovery,
                             const struct options_chain *wanted, unsigned port)
 {
-    struct choice choice = {.rank = NO_MATCH};
+    struct choice choice = {.wanted = wanted, .port = port, .rank = NO_MATCH};
     for (size_t i = 0; i < discovery->count; i++) {
-        int node_rank = rank(&discovery->nodes[i], wanted, port);
+        int node_rank = rank(&choice, &discovery->nodes[i]);
         if (node_rank > choice.rank)
-            choice = (struct choice){&discovery->nodes[i], node_rank, 1};
+            choice = (struct choice){wanted, port, &discovery->nodes[i], node_rank, false};
         else if (node_rank == choice.rank && choice.node)
-            choice.count++;
+            choice.is_tied = true;
     }
     return choice;
 }
 
-static enum locate_result refuse_tie(struct error *error, const struct rpc_discovery *discovery,
-                                     const struct options_chain *wanted, unsigned port)
+static bool is_running(const struct choice *choice)
 {
-    const struct choice choice = choose(discovery, wanted, port);
+    return choice->node && choice->node->presence == RPC_RUNNING;
+}
+
+static enum locate_result refuse_tie(struct error *error, const struct rpc_discovery *discovery,
+                                     const struct choice *choice)
+{
     error_format(error, "found several nodes%s; choose one with --chain",
-                 choice.node->presence == RPC_RUNNING ? " running" : ", none evidently running");
+                 is_running(choice) ? " running" : ", none evidently running");
     const char *separator = ":";
     for (size_t i = 0; i < discovery->count; i++) {
         const struct rpc_local_node *node = &discovery->nodes[i];
-        if (rank(node, wanted, port) != choice.rank)
+        if (rank(choice, node) != choice->rank)
             continue;
         error_format(error, "%s%s %s:%s (%s)", error->text, separator, node->chain->name,
                      block_network_names[node->chain->network], node->conf.directory);
@@ -104,8 +109,8 @@ static enum locate_result borrow_cookie(struct rpc_endpoint *endpoint, struct er
     const struct choice choice = choose(discovery, &options->chain, ANY_PORT);
     if (!choice.node)
         return report_fault(error, discovery);
-    if (choice.count > 1)
-        return refuse_tie(error, discovery, &options->chain, ANY_PORT);
+    if (choice.is_tied)
+        return refuse_tie(error, discovery, &choice);
     const struct rpc_nodeconf *conf = &choice.node->conf;
     if (conf->password[0] && access(conf->cookie_path, F_OK) != 0) {
         error_format(error,
@@ -125,10 +130,10 @@ static enum locate_result borrow_credentials(struct rpc_endpoint *endpoint, stru
     const struct choice choice = choose(discovery, &options->chain, endpoint->port);
     const struct choice likeliest = choose(discovery, &options->chain, ANY_PORT);
     if (options->datadir && options->urls.count == 1 &&
-        (!choice.node || (likeliest.rank > choice.rank && likeliest.node->presence == RPC_RUNNING)))
+        (!choice.node || (likeliest.rank > choice.rank && is_running(&likeliest))))
         return borrow_cookie(endpoint, error, discovery, options);
-    if (choice.count > 1)
-        return refuse_tie(error, discovery, &options->chain, endpoint->port);
+    if (choice.is_tied)
+        return refuse_tie(error, discovery, &choice);
     if (choice.node)
         use_node_credentials(endpoint, &choice.node->conf);
     return LOCATE_FOUND;
@@ -198,7 +203,7 @@ static enum locate_result use_discovered(struct locate_nodes *nodes, struct erro
     const struct options_chain *wanted = &options->chain;
     const struct choice choice = choose(discovery, wanted, ANY_PORT);
     const struct rpc_local_node *node = choice.node;
-    if (discovery->fault.text[0] && !(node && node->presence == RPC_RUNNING))
+    if (discovery->fault.text[0] && !is_running(&choice))
         return report_fault(error, discovery);
     if (!node || (node->presence == RPC_POSSIBLE && !wanted->network[0])) {
         error_format(error,
@@ -206,8 +211,8 @@ static enum locate_result use_discovered(struct locate_nodes *nodes, struct erro
                      wanted->name, wanted->name[0] ? " " : "");
         return LOCATE_NO_NODE;
     }
-    if (choice.count > 1)
-        return refuse_tie(error, discovery, wanted, ANY_PORT);
+    if (choice.is_tied)
+        return refuse_tie(error, discovery, &choice);
     /* Its port may be another node's meanwhile, and its next start may choose another network. */
     if (node->is_stopped) {
         error_format(error, "the node in %s is not running; start it, or give --datadir or --url",
