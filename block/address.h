@@ -2,10 +2,10 @@
 #pragma once
 
 #include "block/chain.h"
+#include "block/script.h"
 
 enum {
-    BLOCK_SCRIPT_MAX = 67, /* pay to an uncompressed key */
-    BLOCK_ADDRESS_SIZE = 512,
+    BLOCK_ADDRESS_SIZE = 512
 };
 
 enum block_payout_kind {

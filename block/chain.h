@@ -29,11 +29,6 @@ enum block_layout {
     BLOCK_LAYOUT_GOLD,    /* 140 bytes, with the height in the third hash's place */
 };
 
-enum block_third_hash {
-    BLOCK_THIRD_OFFERED,     /* the newest kind that the template offers */
-    BLOCK_THIRD_BY_COINBASE, /* but the history root while the coinbase's version is below 5 */
-};
-
 /* Which output of a node's coinbase is the miner's. */
 enum block_miner_output {
     BLOCK_MINER_LARGEST,
@@ -51,6 +46,9 @@ struct block_words {
     size_t count;
     char words[BLOCK_LIST_MAX][BLOCK_NAME_SIZE];
 };
+
+/* In any case. */
+bool block_words_contain(const struct block_words *list, const char *word);
 
 /* What holds from a height until the next era. */
 struct block_era {
@@ -72,7 +70,7 @@ struct block_chain {
     enum block_network network;
     char title[BLOCK_NAME_SIZE]; /* "Bitcoin Gold" */
     char ticker[BLOCK_NAME_SIZE];
-    unsigned decimals;
+    unsigned decimals; /* at most 18 */
     unsigned maturity; /* blocks on top before a reward can be spent */
     unsigned spacing;  /* mean seconds between blocks of our algorithm; 0 if unknown */
 
@@ -88,7 +86,8 @@ struct block_chain {
     char forced_pers[BLOCK_PERS_SIZE + 1];
     bool checks_work; /* false where the node takes any solution */
     enum block_layout layout;
-    enum block_third_hash third_hash;
+    /* Below this height, a coinbase older than version 5 makes the history root the third hash. */
+    unsigned history_root_below;
     enum block_miner_output miner_output;
     unsigned coinbase_version;
     unsigned version_mask, version_value; /* the version bits that mark our algorithm */
@@ -164,6 +163,10 @@ MUST_USE bool block_chain_pow(const struct block_chain *chain, struct block_pow 
                               struct error *error, uint32_t height,
                               const struct block_algorithm *stated);
 
+/* The chain's own personalization of an algorithm, or NULL if none of its eras has it. */
+const struct block_pow *block_chain_pow_of(const struct block_chain *chain,
+                                           const struct block_algorithm *algorithm);
+
 /* Whether a block of this version is of our algorithm. Always so on a chain that has only one. */
 bool block_chain_owns_version(const struct block_chain *chain, uint32_t version);
 
@@ -173,7 +176,7 @@ unsigned block_chain_run_limit(const struct block_chain *chain, uint32_t height)
 
 /* An amount in the chain's coins, such as "12.5 BTG". */
 struct block_amount_text {
-    char text[64];
+    char text[3 * BLOCK_NAME_SIZE + 2];
 };
 
 struct block_amount_text block_chain_amount(const struct block_chain *chain, uint64_t amount);

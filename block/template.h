@@ -1,7 +1,7 @@
 /* A getblocktemplate reply as plain data. Its strings are borrowed from whoever filled it. */
 #pragma once
 
-#include "block/algorithm.h"
+#include "block/chain.h"
 #include "block/target.h"
 
 enum {
@@ -56,3 +56,11 @@ struct block_template {
     uint32_t expires;       /* seconds; 0 if not given */
     bool takes_proposals;
 };
+
+/* Whether `rules` lists the name, with or without the "!" that makes it mandatory. */
+bool block_template_has_rule(const struct block_template *template, const char *name);
+
+/* Fails, with the setting to change, if the template is for another algorithm or has a mandatory
+ * rule that adit does not implement. */
+MUST_USE bool block_template_check(const struct block_template *template, struct error *error,
+                                   const struct block_chain *chain);

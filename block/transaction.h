@@ -1,0 +1,38 @@
+/* Reading transactions, as far as a miner must. */
+#pragma once
+
+#include "block/hash.h"
+
+enum block_tx_format {
+    BLOCK_TX_BITCOIN,
+    BLOCK_TX_ZCASH,
+};
+
+struct block_tx_ids {
+    struct block_txid txid;
+    struct block_txid whole; /* with the witness; equal to `txid` where there is none */
+};
+
+/* Computes the ids, and may overwrite `bytes`. False where they are no plain hash of the bytes:
+ * Zcash from version 5, and Litecoin's extension transactions. */
+MUST_USE bool block_tx_ids(struct block_tx_ids *ids, enum block_tx_format format, uint8_t *bytes,
+                           size_t size);
+
+/* The script points into the transaction. */
+struct block_output {
+    uint64_t value;
+    const uint8_t *script;
+    size_t script_size;
+};
+
+/* What a coinbase pays. */
+struct block_coinbase_view {
+    uint32_t version; /* without Zcash's flag in the top bit */
+    bool shielded;    /* it has shielded outputs */
+    uint64_t output_count;
+    struct block_output first, largest; /* of the transparent outputs, if any */
+};
+
+/* Fails unless the bytes are a transaction with a coinbase's one input. */
+MUST_USE bool block_coinbase_read(struct block_coinbase_view *view, enum block_tx_format format,
+                                  const uint8_t *bytes, size_t size);
