@@ -1,0 +1,146 @@
+#include "rpc/mining.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool out_of_memory(struct rpc_failure *failure)
+{
+    return rpc_fail(failure, RPC_NO_ANSWER, 0, "out of memory");
+}
+
+/* Consumes `json`, and gives its text for the caller to free. */
+static char *to_text(json_t *json)
+{
+    char *text = json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY);
+    json_decref(json);
+    return text;
+}
+
+json_t *rpc_fetch_template(struct rpc_client *client, struct rpc_failure *failure,
+                           const struct block_chain *chain, const char *longpollid)
+{
+    json_t *rules = chain->rules.count ? json_array() : NULL;
+    for (size_t i = 0; i < chain->rules.count; i++)
+        json_array_append_new(rules, json_string(chain->rules.words[i]));
+    char *params = to_text(json_pack("[{s:[sssss], s:o*, s:s*} s*]", "capabilities", "coinbasetxn",
+                                     "coinbasevalue", "longpoll", "proposal", "workid", "rules",
+                                     rules, "longpollid", longpollid,
+                                     chain->template_algo[0] ? chain->template_algo : NULL));
+    json_t *result = NULL;
+    if (params || out_of_memory(failure))
+        result = rpc_call(client, failure, "getblocktemplate", "%.*s", (int)strlen(params) - 2,
+                          params + 1);
+    free(params);
+    return result;
+}
+
+/* Consumes the result of a proposal or a submission. Some nodes object with an error instead. */
+static bool read_objection(struct rpc_reason *reason, const struct rpc_failure *failure,
+                           json_t *result)
+{
+    const char *text = "";
+    if (rpc_refused_with(failure, RPC_CODE_UNDECODABLE) ||
+        rpc_refused_with(failure, RPC_CODE_BLOCK_INVALID))
+        text = failure->error.text;
+    else if (!result)
+        return false;
+    else if (json_is_string(result))
+        text = json_string_value(result);
+    else if (json_is_false(result))
+        text = "rejected";
+    snprintf(reason->text, sizeof reason->text, "%.*s", (int)sizeof reason->text - 1, text);
+    json_decref(result);
+    return true;
+}
+
+bool rpc_propose(struct rpc_client *client, struct rpc_reason *reason, struct rpc_failure *failure,
+                 const struct block_job *job)
+{
+    *failure = (struct rpc_failure){0};
+    char *hex = block_job_proposal(job);
+    char *rest = to_text(json_pack("{s:s, s:s*}", "mode", "proposal", "workid", job->workid));
+    json_t *result = NULL;
+    if ((hex && rest) || out_of_memory(failure))
+        result =
+            rpc_call(client, failure, "getblocktemplate", "{\"data\":\"%s\",%s", hex, rest + 1);
+    free(hex);
+    free(rest);
+    if (!read_objection(reason, failure, result))
+        return false;
+    if (!reason->text[0])
+        return true;
+
+    /* Not every node words a stale proposal in the same way, so ask where the tip is. */
+    struct block_id tip;
+    if (!rpc_tip(client, &tip, failure))
+        return false;
+    if (!block_id_equal(&tip, &job->parent) || strstr(reason->text, "inconclusive"))
+        reason->text[0] = '\0';
+    return true;
+}
+
+static bool send_block(struct rpc_client *client, struct rpc_reason *reason,
+                       struct rpc_failure *failure, const struct rpc_block *block)
+{
+    *failure = (struct rpc_failure){0};
+    char *extra = block->workid ? to_text(json_pack("{s:s}", "workid", block->workid)) : NULL;
+    json_t *result = rpc_call(client, failure, "submitblock", "\"%s\"%s%s", block->hex,
+                              extra ? "," : "", extra ? extra : "");
+    free(extra);
+    return read_objection(reason, failure, result);
+}
+
+/* These answers say nothing against the block. */
+static bool is_neutral(const char *answer)
+{
+    static const char *const neutral[] = {"", "duplicate", "inconclusive",
+                                          "duplicate-inconclusive"};
+    for (size_t i = 0; i < COUNT_OF(neutral); i++)
+        if (strcmp(answer, neutral[i]) == 0)
+            return true;
+    return false;
+}
+
+static enum rpc_verdict explain(struct rpc_reason *reason, enum rpc_verdict verdict,
+                                const char *meaning)
+{
+    struct rpc_reason answer = *reason;
+    snprintf(reason->text, sizeof reason->text, "%s (the node answered %.100s)", meaning,
+             answer.text[0] ? answer.text : "null");
+    return verdict;
+}
+
+/* For a block that is not on the best chain. A node can judge only what builds on a block it has.
+ */
+static enum rpc_verdict judge(struct rpc_reason *reason, enum rpc_standing standing,
+                              const struct rpc_header *parent)
+{
+    bool objects = !is_neutral(reason->text);
+    if (standing == RPC_DISPLACED)
+        return objects && parent->confirmations > 0
+                   ? RPC_REJECTED
+                   : explain(reason, RPC_ORPHANED, "another block holds its height");
+    if (standing == RPC_BEYOND || parent->confirmations <= 0)
+        return explain(reason, RPC_PREMATURE, "its parent is not on the node's chain");
+    return objects ? RPC_REJECTED
+                   : explain(reason, RPC_UNEXPLAINED, "the node did not add it to its chain");
+}
+
+bool rpc_submit(struct rpc_client *client, enum rpc_verdict *verdict, struct rpc_reason *reason,
+                struct rpc_failure *failure, const struct rpc_block *block)
+{
+    struct rpc_place place;
+    if (!send_block(client, reason, failure, block) ||
+        !rpc_place(client, &place, failure, &block->id, block->height))
+        return false;
+    *verdict = RPC_ACCEPTED;
+    if (place.standing == RPC_ON_CHAIN)
+        return true;
+
+    struct rpc_header parent;
+    if (!rpc_header(client, &parent, failure, &block->parent))
+        return false;
+    *verdict = judge(reason, place.standing, &parent);
+    return true;
+}

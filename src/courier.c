@@ -1,0 +1,91 @@
+#include "src/courier.h"
+
+#include "src/ledger.h"
+#include "src/log.h"
+#include "src/thread.h"
+
+#include <stdlib.h>
+
+struct courier {
+    struct ledger *ledger;
+    size_t node;
+    struct source source;
+    bool is_failing;
+};
+
+/* Only a node of the block's own chain may judge it. */
+static bool vouch(struct courier *courier, struct trouble *trouble, const struct find *find)
+{
+    return source_identify(&courier->source, trouble) &&
+           source_check_chain(&courier->source, trouble, &find->chain);
+}
+
+static bool deliver(struct courier *courier, struct errand *errand, struct trouble *trouble)
+{
+    struct rpc_client *client = courier->source.client;
+    const struct find *find = errand->find;
+    errand->result = ERRAND_NOT_SENT;
+
+    /* The first try at the node that gave the template is the race, and nothing goes before it. */
+    bool is_race = errand->is_own && errand->tries == 0;
+    if (!is_race && !vouch(courier, trouble, find))
+        return false;
+
+    if (errand->is_unasked) {
+        struct rpc_place place;
+        if (!rpc_place(client, &place, &trouble->failure, &find->id, find->height))
+            return trouble_from_call(trouble);
+        if (place.standing == RPC_ON_CHAIN) {
+            errand->result = ERRAND_WAS_THERE;
+            errand->verdict = RPC_ACCEPTED;
+            return true;
+        }
+    }
+
+    errand->result = ERRAND_SENT;
+    struct rpc_block block = {find->id, find->parent, find->height, find->hex, find->workid};
+    if (!rpc_submit(client, &errand->verdict, &errand->reason, &trouble->failure, &block))
+        return trouble_from_call(trouble);
+    if (is_race && errand->verdict != RPC_ACCEPTED && !vouch(courier, trouble, find))
+        return false;
+    errand->result = ERRAND_VERDICT;
+    return true;
+}
+
+static void *run_courier(void *argument)
+{
+    struct courier *courier = argument;
+    for (;;) {
+        struct errand errand = ledger_next_errand(courier->ledger, courier->node);
+        struct trouble trouble;
+        bool ok = deliver(courier, &errand, &trouble);
+        if (!ok && trouble.kind == TROUBLE_FOREIGN)
+            errand.result = ERRAND_FOREIGN;
+        const char *url = courier->source.endpoint->url;
+        struct block_display id = block_display(errand.find->id.bytes);
+        if (!ok)
+            log_write(courier->is_failing ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARN,
+                      "%s: no verdict yet on block %s, which will be sent again: %s", url, id.text,
+                      trouble.failure.error.text);
+        else if (errand.verdict != RPC_ACCEPTED)
+            log_debug("%s: block %s: %s", url, id.text, errand.reason.text);
+        courier->is_failing = !ok;
+        ledger_report(courier->ledger, &errand);
+    }
+    return NULL;
+}
+
+bool courier_start(struct error *error, const struct run *run, size_t node)
+{
+    struct courier *courier = calloc(1, sizeof *courier);
+    if (!courier)
+        return error_set(error, "out of memory");
+    courier->ledger = run->ledger;
+    courier->node = node;
+    if (source_open(&courier->source, error, run->options, &run->nodes.endpoints[node]) &&
+        thread_start(error, "courier", run_courier, courier))
+        return true;
+    rpc_close(courier->source.client);
+    free(courier);
+    return false;
+}

@@ -1,0 +1,41 @@
+/* The rules for getting a find to the nodes: when to try again, and whose verdict counts. Plain
+ * data and pure functions. */
+#pragma once
+
+#include "src/find.h"
+
+/* One try at getting a find to a node. */
+struct errand {
+    const struct find *find; /* a reference, which ledger_report drops */
+    size_t node;
+    unsigned tries;  /* before this one */
+    bool is_own;     /* found by this run, on this node's template */
+    bool is_unasked; /* replayed, and perhaps on the chain already */
+
+    /* The outcome. */
+    enum errand_result {
+        ERRAND_VERDICT,
+        ERRAND_WAS_THERE, /* it was on the chain without being sent */
+        ERRAND_SENT,      /* perhaps; no verdict came */
+        ERRAND_NOT_SENT,
+        ERRAND_FOREIGN, /* the node is of another chain */
+    } result;
+    enum rpc_verdict verdict;
+    struct rpc_reason reason;
+};
+
+/* A find's progress at one node. Zeroed, it is due at once. */
+struct delivery {
+    double due; /* infinite once the node has given its verdict */
+    unsigned tries;
+    unsigned unexplained;
+    bool is_foreign;
+    struct fate fate; /* pending until the node gives a verdict */
+};
+
+/* Takes in the outcome of an errand that ended at `now`. */
+void delivery_record(struct delivery *delivery, const struct errand *errand, double now);
+
+/* The find's fate, given its delivery at each node. `origin` is the node whose template it was
+ * built on, or `count` if that is none of them. */
+struct fate delivery_decide(const struct delivery *deliveries, size_t count, size_t origin);

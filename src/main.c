@@ -1,0 +1,60 @@
+/* adit: reads the options and runs one command. src/command_mine.c tells the story of a block. */
+#include "src/commands.h"
+#include "src/log.h"
+
+#include <errno.h>
+#include <sodium.h>
+#include <string.h>
+#include <unistd.h>
+
+static enum exit_code run(const struct options *options)
+{
+    switch (options->command) {
+    case OPTIONS_MINE:
+    case OPTIONS_GENERATE:
+        return command_mine(options);
+    case OPTIONS_CHECK:
+        return command_check(options);
+    case OPTIONS_DEVICES:
+        return command_devices(options);
+    case OPTIONS_BENCH:
+        return command_bench(options);
+    case OPTIONS_SOLVE:
+        return command_solve(options);
+    case OPTIONS_BLOCKS:
+        return command_blocks(options);
+    case OPTIONS_HELP:
+        options_print_help(stdout);
+        break;
+    case OPTIONS_VERSION:
+        puts("adit " ADIT_VERSION);
+        break;
+    }
+    return EXIT_DONE;
+}
+
+int main(int argc, char **argv)
+{
+    /* First of all, since it wipes any password from the process list. */
+    struct error error;
+    const struct options *options = options_parse(&error, argc, argv);
+    if (!options) {
+        log_error("%s", error.text);
+        return EXIT_USAGE;
+    }
+    enum log_level level = options->quiet ? LOG_LEVEL_WARN : LOG_LEVEL_INFO;
+    log_setup(options->debug ? LOG_LEVEL_DEBUG : level, options->json);
+
+    enum exit_code code = EXIT_SYSTEM;
+    if (sodium_init() < 0)
+        log_error("cannot start libsodium");
+    else
+        code = run(options);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && code == EXIT_DONE) {
+        log_error("cannot write to stdout: %s", strerror(errno));
+        code = EXIT_SYSTEM;
+    }
+    /* Not exit(): the libraries' exit handlers would wait for a hung driver, or pull the ground
+     * from under threads that are still in a call. */
+    _exit((int)code);
+}
