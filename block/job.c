@@ -107,7 +107,7 @@ static enum block_job_result build_coinbase(struct whole_job *whole, struct erro
     coinbase->commitment = whole->body.has_commitment ? whole->body.commitment : NULL;
     coinbase->has_witness = coinbase->commitment && block_template_has_rule(template, "segwit");
     if (!block_payee_choose(&whole->job, coinbase, error, template, settings))
-        return BLOCK_JOB_REFUSED;
+        return BLOCK_JOB_WRONG_PAYEE;
     if (!settings->script.digits)
         return write_script(whole, error, template, settings);
 
@@ -141,7 +141,7 @@ static enum block_job_result adopt_coinbase(struct whole_job *whole, struct erro
              !(view.output_count || view.shielded))
         result = malformed(error, "coinbasetxn.data is not a coinbase that adit can read");
     else if (!block_payee_check(&whole->job, error, &view, settings))
-        result = BLOCK_JOB_REFUSED;
+        result = BLOCK_JOB_WRONG_PAYEE;
     free(bytes);
     whole->coinbase.version = view.version;
     return result;

@@ -53,8 +53,9 @@ struct block_job_settings {
 
 enum block_job_result {
     BLOCK_JOB_OK,
-    BLOCK_JOB_REFUSED,   /* the user must change the address, adit's settings or the node's */
-    BLOCK_JOB_MALFORMED, /* the template is unsound, or memory ran out; another may do */
+    BLOCK_JOB_WRONG_PAYEE, /* the user must give or change the address, here or in the node */
+    BLOCK_JOB_REFUSED,     /* the user must change another of adit's settings, or of the node's */
+    BLOCK_JOB_MALFORMED,   /* the template is unsound, or memory ran out; another may do */
 };
 
 /* Makes a job with one reference, which keeps no pointer into the arguments. After a failure,
