@@ -1,6 +1,7 @@
 /* One byte picks the chain. The rest is a JSON object, laid over a sound template so that the
  * search starts from a job. */
 #include "block/tip.h"
+#include "rpc/json.h"
 #include "rpc/template.h"
 #include "tests/fuzz/fuzz_chains.h"
 
@@ -10,6 +11,15 @@ static const char sound_template[] =
     "{\"version\":1024,\"height\":500,\"curtime\":1,\"bits\":\"207fffff\",\"coinbasevalue\":1,"
     "\"previousblockhash\":\"c159861ffdb42d0db8f9891699a85a3e89346cb6d2c5b0473f63388801ce0c0d\","
     "\"transactions\":[]}";
+
+static json_t *load(const char *text, size_t size)
+{
+    json_t *json = rpc_json_load(NULL, text, size), *expected = json_loadb(text, size, 0, NULL);
+    if ((json || expected) && !json_equal(json, expected))
+        abort();
+    json_decref(expected);
+    return json;
+}
 
 /* A block goes into a request as it is, so it must be nothing but whole bytes in hex. */
 static void check_proposal(const struct block_chain *chain, const struct block_job *job)
@@ -28,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size < 1)
         return 0;
-    json_t *template = json_loadb((const char *)data + 1, size - 1, 0, NULL);
+    json_t *template = load((const char *)data + 1, size - 1);
     json_object_update_missing_new(template, json_loads(sound_template, 0, NULL));
     const struct block_job_settings settings = {
         .chain = fuzz_chain(data[0]),
