@@ -80,6 +80,14 @@ bool block_chain_pow(const struct block_chain *chain, struct block_pow *pow, str
 
 bool block_chain_owns_version(const struct block_chain *chain, uint32_t version)
 {
+    /* Myriad-Groestl is nowhere a chain's first algorithm, so even an unlisted chain must set one
+     * of the bits in which the known ones number theirs. */
+    enum {
+        ALGORITHM_BITS = 0x7e00
+    };
+    const struct block_algorithm *forced = chain->forced_algorithm;
+    if (!chain->version_mask && forced && forced->family == BLOCK_MYR_GR)
+        return version & ALGORITHM_BITS;
     return (version & chain->version_mask) == chain->version_value;
 }
 

@@ -176,7 +176,7 @@ static enum block_job_result fill(struct whole_job *whole, struct error *error,
     if (!block_body_digest(&whole->body, error, template, format))
         return malformed(error, error->text);
     job->nonce_only = job->node_coinbase && is_short(job);
-    enum block_job_result result = job->node_coinbase
+    enum block_job_result result = template->coinbase.data.digits
                                        ? adopt_coinbase(whole, error, template, settings, format)
                                        : build_coinbase(whole, error, template, settings);
     if (result != BLOCK_JOB_OK)

@@ -33,7 +33,7 @@ bool block_payee_choose(struct block_job *job, struct block_coinbase *coinbase, 
     switch (payout->kind) {
     case BLOCK_PAYOUT_NONE:
         if (settings->chain->network != BLOCK_REGTEST)
-            return error_set(error, "no payout address: give your %s address as --coinbase-addr",
+            return error_set(error, "no payout address for %s: give one as --coinbase-addr",
                              settings->chain->title);
         job->payee = BLOCK_PAYEE_THROWAWAY;
         coinbase->payout_size = write_throwaway(coinbase->payout);

@@ -119,6 +119,9 @@ static void the_user_settles_an_unknown_node(void **state)
     chain = recognised(fork, (struct block_choice){.pers = "ZERO_PoW"});
     assert_pow(&chain, 5, "144,5", "equihash144_5", "ZERO_PoW");
     assert_no_pow(&chain, 5, NULL, "give --algo");
+    chain = recognised(fork, (struct block_choice){.algorithm = "myr-gr"});
+    assert_true(block_chain_owns_version(&chain, 0x20000402));
+    assert_false(block_chain_owns_version(&chain, 0x20000002));
     chain = recognised(fork, (struct block_choice){.chain = "myriadcoin", .algorithm = "scrypt"});
     assert_no_pow(&chain, 5, NULL, "mined with myr-gr");
 }
