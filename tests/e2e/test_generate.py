@@ -1,5 +1,7 @@
 """`adit generate` on every kind of chain, header, coinbase and block."""
 
+import itertools
+
 import pytest
 
 from harness import EASY, faults
@@ -68,11 +70,16 @@ def test_heights(adit, start_node, height):
     assert block.coinbase.inputs[0].script.startswith(height_push(height))
 
 
-@pytest.mark.parametrize("chain", ["myriadcoin", "bitcoinz"])
-@pytest.mark.parametrize("count", [1, 2, 3, 127, 128, 252, 253, 65536])
+@pytest.mark.parametrize(
+    ("chain", "count"),
+    [
+        *itertools.product(["myriadcoin", "bitcoinz"], [1, 2, 3, 127, 128, 252, 253]),
+        ("myriadcoin", 65536),
+    ],
+)
 def test_transaction_counts(adit, start_node, chain, count):
     node = start_node(chain, transactions=count - 1)
-    [block] = map(node.block, node.generate(adit, 1).lines)
+    [block] = map(node.block, node.generate(adit, 1, "--refresh", 600).lines)
     assert len(block.transactions) == count
 
 

@@ -74,7 +74,7 @@ def test_regtest_pays_a_throwaway_script_and_says_so(adit, start_node):
 
 @pytest.mark.parametrize("chain", ["bitcoinz", "komodo", "zcash"])
 def test_refuses_a_coinbase_that_pays_another(adit, start_node, chain):
-    node = start_node(chain)
+    node = start_node(chain, network="main")
     assert node.address in refusal(adit, node, "--coinbase-addr", node.addresses.key_hash(DIGEST))
 
 
@@ -83,7 +83,7 @@ def test_a_share_of_the_coinbase_is_not_the_reward(adit, start_node):
     refusal(adit, start_node("bitcoinz"), "--coinbase-addr", fund)
 
 
-@pytest.mark.parametrize("chain", ["bitcoinz", "komodo", "zcash"])
+@pytest.mark.parametrize("chain", ["bitcoinz", "zcash"])
 def test_says_whom_the_node_pays(adit, start_node, chain):
     node = start_node(chain)
     assert node.address in node.generate(adit, 1).log

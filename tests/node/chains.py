@@ -54,7 +54,7 @@ class Chain:
     bits: int = 0x207FFFFF
     future_seconds: int = 7200
     client_rules: tuple[str, ...] = ()
-    segwit_rule: str = "!segwit"
+    segwit_rules: tuple[str, ...] = ("!segwit", "taproot")
     multi_algorithm: bool = False
     funding_percent: int = 0
     symbol: str = ""
@@ -91,7 +91,7 @@ CHAINS = {
         version=0x205A0000,
         subsidy=1000 * COIN,
         client_rules=("segwit",),
-        segwit_rule="segwit",
+        segwit_rules=("segwit",),
         multi_algorithm=True,
         networks={
             "main": Network(

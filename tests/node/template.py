@@ -98,7 +98,7 @@ class Template:
         return self._identify(self.transactions[index]) | costs
 
     def _core_members(self) -> Json:
-        segwit = [self.chain.segwit_rule] if self.context.segwit else []
+        segwit = self.chain.segwit_rules if self.context.segwit else ()
         members = {
             "rules": ["csv", *segwit, *self.settings.rules],
             "vbavailable": {},

@@ -59,7 +59,7 @@ def context_of(chain, case):
         max_time=template["curtime"] + chain.future_seconds,
         subsidy=reward - sum(fees.values()),
         fees=fees,
-        segwit=chain.segwit_rule in template.get("rules", []),
+        segwit=chain.segwit_rules[0] in template.get("rules", []),
         third_root=from_shown(template.get("finalsaplingroothash", "")),
         mweb=bytes.fromhex(template.get("mweb", "")),
     )

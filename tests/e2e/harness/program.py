@@ -160,6 +160,11 @@ class Adit:
         assert len(by_id) == len(finds), f"a block is listed twice: {finds}"
         return by_id
 
+    def kill(self) -> None:
+        """End whatever still runs."""
+        for running in self._started:
+            running.stop(signal.SIGKILL)
+
     def close(self) -> None:
         """End whatever still runs, and print the logs for pytest to show after a failure."""
         for running in self._started:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import socket
 import time
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 # Seconds. Only a failing test waits this long, so it allows for a heavily loaded machine.
-TIMEOUT = 90.0
+TIMEOUT = float(os.environ.get("ADIT_TEST_TIMEOUT", "90"))
 
 
 def wait_until(check: Callable[[], T | None], what: str, timeout: float = TIMEOUT) -> T:
