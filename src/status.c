@@ -1,5 +1,6 @@
 #include "src/status.h"
 
+#include "src/clock.h"
 #include "src/log.h"
 
 #include <math.h>
@@ -32,13 +33,6 @@ struct status_board {
         uint64_t results;
     } spells[GPU_DEVICES_MAX];
 };
-
-static double monotonic_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static bool counts_solutions(const struct status_snapshot *snapshot)
 {
@@ -152,7 +146,7 @@ struct status_board *status_open(struct error *error)
     }
     pthread_mutex_init(&board->lock, NULL);
     board->mark_count = 1;
-    board->published_at = monotonic_seconds();
+    board->published_at = clock_now();
     derive(board);
     return board;
 }
@@ -175,7 +169,7 @@ void status_publish(struct status_board *board, const struct status_snapshot *sn
     clean(now);
     record_history(board);
     derive(board);
-    board->published_at = monotonic_seconds();
+    board->published_at = clock_now();
     pthread_mutex_unlock(&board->lock);
 }
 
@@ -183,7 +177,7 @@ void status_read(struct status_board *board, struct status_report *report)
 {
     pthread_mutex_lock(&board->lock);
     *report = board->report;
-    report->age = monotonic_seconds() - board->published_at;
+    report->age = clock_now() - board->published_at;
     pthread_mutex_unlock(&board->lock);
 }
 

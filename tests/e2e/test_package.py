@@ -34,7 +34,7 @@ def shipped(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shipped")
     source, build = folder / "source", folder / "source" / "build"
     run("git", "clone", ROOT.as_uri(), source)
-    run("cmake", "-S", source, "-B", build, "-DADIT_TESTS=OFF")
+    run("cmake", "-S", source, "-B", build, "-DADIT_TESTS=OFF", "-DADIT_CUDA_ARCHS=75")
     run("cmake", "--build", build, "--parallel", str(len(os.sched_getaffinity(0))))
     run("cmake", "--install", build, "--prefix", folder / "install")
     run("cpack", "--config", build / "CPackConfig.cmake", "-B", folder)

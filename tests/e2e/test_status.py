@@ -17,7 +17,7 @@ from harness import CPU, TIMEOUT, Exit, wait_until
 
 MARKUP = """<img src=x onerror="document.title='run'"><b>\\"""
 ESCAPED = """&lt;img src=x onerror="document.title='run'"&gt;&lt;b&gt;\\"""
-UNREACHABLE_BITS = 0x1900FFFF  # 2^56 hashes a block
+UNREACHABLE_BITS = 0x1900FFFF  # 2^64 hashes a block
 
 
 def tool(name):
@@ -60,7 +60,7 @@ def miner(adit, node):
     miner.status_when(
         lambda status: (
             status["height"] == node.rpc.height() + 1
-            and status["block_work"] > 2**55
+            and status["block_work"] > 2**63
             and status["blocks"]["pending"] == 0
             and status["rate"] > 0
         )
@@ -71,11 +71,11 @@ def miner(adit, node):
 @pytest.mark.threads
 def test_status_tells_what_is_mined_and_found(miner, node):
     status = miner.status_when(lambda status: status["state"] == "mining")
-    assert (status["chain"], status["network"]) == ("myriadcoin", "regtest")
+    assert (status["chain"], status["network"]) == ("Myriadcoin", "regtest")
     assert (status["algorithm"], status["unit"]) == ("myr-gr", "H/s")
     assert node.address in status["payee"]
-    assert status["block_work"] == pytest.approx(2**56, rel=1e-4)
-    assert status["seconds_to_block"] == pytest.approx(2**56 / status["rate"], rel=1e-4)
+    assert status["block_work"] == pytest.approx(2**64, rel=1e-4)
+    assert status["seconds_to_block"] == pytest.approx(2**64 / status["rate"], rel=1e-4)
     assert [(each["id"], each["state"]) for each in status["devices"]] == [("cpu", "mining")]
     assert [each["state"] for each in status["nodes"]] == ["in use"]
     assert MARKUP in status["nodes"][0]["name"]

@@ -65,7 +65,7 @@ def test_the_view_stays_below_the_log_and_leaves_no_trace(adit, start_node, clea
     terminal = Terminal(adit, cleanup, "mine", "-D", *node.args)
     terminal.wait_for(r"^cpu +[\d.]+ [kMG]H/s")
     node.mine()
-    terminal.wait_for(rf"^mining +myriadcoin regtest +myr-gr +height {node.rpc.height() + 1} ")
+    terminal.wait_for(rf"^mining +Myriadcoin regtest +myr-gr +height {node.rpc.height() + 1} ")
     terminal.wait_for(r"^odds +a block every \d.* within a day$")
     assert len(re.findall(r"^rate ", terminal.text(), re.MULTILINE)) == 1
     assert b"\033[1;32mmining" in terminal.raw
@@ -78,7 +78,7 @@ def test_the_view_follows_the_window(adit, start_node, cleanup):
     terminal = Terminal(adit, cleanup, "mine", *start_node(**HARD).args)
     terminal.wait_for(r"^mining .* height")
     terminal.resize(32)
-    view = terminal.wait_for(r"(?s)^mining +myriadcoin regtest\n.*^node .*")[0]
+    view = terminal.wait_for(r"(?s)^mining +Myriadcoin regtest\n.*^node .*")[0]
     assert max(map(len, view.splitlines())) < 32
 
 
