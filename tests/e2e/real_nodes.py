@@ -89,6 +89,7 @@ BITCOIN_GOLD = Software(
 )
 # bgoldd with one change: regtest has the main network's Equihash sizes, 200,9 and 144,5.
 BITCOIN_GOLD_FULL_SIZE = replace(BITCOIN_GOLD, program="bgoldd-fullsize", settings={})
+# As released, auroracoind leaves some regtest parameters unset. Give it the main network's.
 AURORACOIN = Software(
     "auroracoind",
     ".auroracoin",
@@ -190,11 +191,11 @@ class RealNode:
         if self._peer:
             self._peer.close()
 
-    def stop(self) -> None:
+    def stop(self, timeout: float = TIMEOUT) -> None:
         """Shut the node down cleanly, keeping its chain."""
         if self._process:
             self._process.terminate()
-            self._process.wait(TIMEOUT)
+            self._process.wait(timeout)
         self.drop_peer()
 
     def close(self) -> None:

@@ -115,12 +115,17 @@ def test_myriadcoin_under_public_network_rules(adit, start_real, network):
         assert reward(node, block).script == PAYOUT_SCRIPT
 
 
-def test_auroracoin_between_scrypt_blocks(adit, start_real):
-    """The node's own setting stays scrypt, and its regtest may allow no two in a row."""
+def test_auroracoin_waits_at_its_limit_on_consecutive_blocks(adit, start_real):
+    """The node's own setting stays scrypt. After five in a row it refuses to make a template."""
     node = start_real(AURORACOIN)
     node.mine(145)
-    for _ in range(3):
-        [block] = node.generate(adit, 1, *CPU, *node.payout)
+    rig = adit.start("generate", 7, *CPU, *node.args, *node.payout)
+    rig.wait_for_log("algo-toomany")
+    assert node.rpc.height() == 150
+    node.mine()
+
+    blocks = rig.wait().expect().lines
+    assert blocks == [node.rpc("getblockhash", n) for n in (146, 147, 148, 149, 150, 152, 153)]
+    for block in blocks:
         assert node.rpc("getblock", block)["pow_algo"] == "groestl"
         assert reward(node, block).script == PAYOUT_SCRIPT
-        node.mine()

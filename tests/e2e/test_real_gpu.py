@@ -15,7 +15,8 @@ BODY = "01" + "01000000" + "01" + "00" * 32 + "ffffffff" + "025151" + "ffffffff"
 def device(request, adit):
     """The options that choose one GPU."""
     devices = json.loads(adit.run("devices", "--json").expect().out)
-    if not any(each["id"] == request.param and each["gpu"] for each in devices):
+    has_gpu = any(each["default"] and each["id"] != "cpu" for each in devices)
+    if not has_gpu or request.param not in [each["id"] for each in devices]:
         pytest.skip(f"{request.param} is not a GPU of this machine")
     return ["-d", request.param]
 

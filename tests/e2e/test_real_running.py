@@ -8,8 +8,6 @@ from harness import CPU, faults, free_port, wait_until
 from real_coins import reward
 from real_nodes import BITCOIN_GOLD, BITCOINZ, LITECOIN, MYRIADCOIN, PAYOUT_SCRIPT
 
-POLL_SECONDS = 0.1
-
 
 @pytest.mark.parametrize("software", [LITECOIN, MYRIADCOIN, BITCOINZ], ids=str)
 def test_32_processes_on_one_node(adit, start_real, software):
@@ -52,47 +50,42 @@ def test_myriadcoin_testnet_limit_on_consecutive_blocks(adit, start_real):
     assert "algo-toomany" not in result.log
 
 
-def watch_without_winning(adit, start_proxy, node, *args):
-    """Mine through a proxy that makes the target hopeless; returns the proxy."""
+def hears_of_a_block(adit, start_proxy, node, *args, tries=100):
+    """Whether adit takes new work although its polls never show a new tip."""
     hopeless = {"bits": "1800ffff", "target": f"{0xFFFF << 168:064x}"}
     proxy = start_proxy(node.rpc)
-    for kind in ("getblocktemplate", "longpoll"):
-        proxy.inject(faults.edit_result(lambda template: template | hopeless), kind)
+    proxy.inject(faults.edit_result(lambda template: template | hopeless), "getblocktemplate")
     proxy.inject(faults.result(None), "proposal")
-    adit.start("mine", *CPU, *proxy.args, *node.payout, *args)
-    wait_until(lambda: len(proxy.calls("getbestblockhash")) > 2, "adit to poll")
-    return proxy
+    proxy.inject(faults.result(node.rpc("getbestblockhash")), "getbestblockhash")
+    rig = adit.start("mine", "--refresh", 3600, *CPU, *proxy.args, *node.payout, *args)
+    rig.wait_for_log("work for height 1 ")
+    # A notice is lost if it comes before the subscription is complete.
+    for _ in range(tries):
+        node.mine()
+        time.sleep(0.2)
+        if rig.log.count("work for height") > 1:
+            return True
+    return False
 
 
-def block_beats_the_poll(node, proxy):
-    """Whether a block made just after one poll brings on the next before it is due."""
-
-    def poll(number):
-        return wait_until(lambda: proxy.calls("getbestblockhash")[number:], "a poll")[0].time
-
-    number = len(proxy.calls("getbestblockhash")) + 2
-    before = poll(number)
-    node.mine()
-    return poll(number + 1) - before < POLL_SECONDS / 2
+def test_no_news_without_zmq_or_long_poll(adit, litecoind, start_proxy):
+    assert not hears_of_a_block(adit, start_proxy, litecoind, tries=4)
 
 
 @pytest.mark.parametrize("software", [MYRIADCOIN, BITCOIN_GOLD], ids=str)
 def test_announced_zmq_brings_news(adit, start_real, start_proxy, software):
     node = start_real(software, zmqpubhashblock=f"tcp://127.0.0.1:{free_port()}")
-    proxy = watch_without_winning(adit, start_proxy, node)
-    wait_until(lambda: block_beats_the_poll(node, proxy), "news by ZMQ")
+    assert hears_of_a_block(adit, start_proxy, node)
 
 
 def test_given_zmq_brings_news(adit, start_real, start_proxy):
     address = f"tcp://127.0.0.1:{free_port()}"
     node = start_real(BITCOINZ, zmqpubhashblock=address)
-    proxy = watch_without_winning(adit, start_proxy, node, "--zmq", address)
-    wait_until(lambda: block_beats_the_poll(node, proxy), "news by ZMQ")
+    assert hears_of_a_block(adit, start_proxy, node, "--zmq", address)
 
 
 def test_long_poll_brings_news(adit, litecoind, start_proxy):
-    proxy = watch_without_winning(adit, start_proxy, litecoind, "--longpoll")
-    wait_until(lambda: block_beats_the_poll(litecoind, proxy), "news by long poll")
+    assert hears_of_a_block(adit, start_proxy, litecoind, "--longpoll")
 
 
 @pytest.mark.parametrize("software", [LITECOIN, BITCOINZ], ids=str)
@@ -108,7 +101,7 @@ def test_mining_outlasts_a_restart_and_a_lost_peer(adit, start_real):
     node.drop_peer()
     rig.wait_for_log("not connected|no peer")
     cookie = node.cookie.read_text()
-    node.stop()
+    node.stop(timeout=20)  # The node would wait 30 s for a connection left idle.
     node.start()
     assert node.cookie.read_text() != cookie
     height = node.rpc.height()
