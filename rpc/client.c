@@ -100,6 +100,15 @@ void rpc_close(struct rpc_client *client)
     free(client);
 }
 
+void rpc_hang_up(struct rpc_client *client)
+{
+    CURL *fresh = curl_easy_duphandle(client->curl);
+    if (!fresh)
+        return;
+    curl_easy_cleanup(client->curl);
+    client->curl = fresh;
+}
+
 unsigned long rpc_connections(const struct rpc_client *client)
 {
     return client->connections;

@@ -64,5 +64,8 @@ void rpc_close(struct rpc_client *client);
 MUST_USE PRINTF_LIKE(4) json_t *rpc_call(struct rpc_client *client, struct rpc_failure *failure,
                                          const char *method, const char *params, ...);
 
+/* Closes the connection. The next call makes another. */
+void rpc_hang_up(struct rpc_client *client);
+
 /* How many connections the client has made. When it rises, another node may be behind the URL. */
 unsigned long rpc_connections(const struct rpc_client *client);

@@ -1,5 +1,7 @@
 #include "rpc/reply.h"
 
+#include "rpc/json.h"
+
 #include <string.h>
 
 enum {
@@ -112,7 +114,7 @@ json_t *rpc_reply_read(struct rpc_failure *failure, const char *method, long sta
     if (!check_status(failure, status, body, size))
         return NULL;
     json_error_t syntax;
-    json_t *reply = json_loadb(body, size, 0, &syntax);
+    json_t *reply = rpc_json_load(&syntax, body, size);
     json_t *result = NULL;
     if (check_syntax(failure, reply, &syntax, status, body) &&
         check_envelope(failure, reply, method, status))

@@ -8,7 +8,6 @@
 #include "src/source.h"
 
 #include <stdarg.h>
-#include <string.h>
 #include <unistd.h>
 
 struct check {
@@ -122,8 +121,7 @@ static void check_work(struct check *check, struct source *source)
     else if (job)
         check_job(check, source, job);
     else if (!is_behind)
-        report_trouble(check, strstr(fetch.failure.error.text, "addr") ? "payout" : "template",
-                       &fetch);
+        report_trouble(check, fetch.is_about_payee ? "payout" : "template", &fetch);
     block_job_release(job);
 }
 

@@ -1,10 +1,14 @@
 #include "src/courier.h"
 
+#include "src/clock.h"
 #include "src/ledger.h"
 #include "src/log.h"
 #include "src/thread.h"
 
 #include <stdlib.h>
+
+/* Seconds that an idle connection stays open. A node that is stopping waits for it to close. */
+static const double LINGER = 0.5;
 
 struct courier {
     struct ledger *ledger;
@@ -56,7 +60,11 @@ static void *run_courier(void *argument)
 {
     struct courier *courier = argument;
     for (;;) {
-        struct errand errand = ledger_next_errand(courier->ledger, courier->node);
+        struct errand errand;
+        for (double deadline = clock_now() + LINGER;
+             !ledger_next_errand(courier->ledger, &errand, courier->node, deadline);
+             deadline = CLOCK_NEVER)
+            rpc_hang_up(courier->source.client);
         struct trouble trouble;
         bool ok = deliver(courier, &errand, &trouble);
         if (!ok && trouble.kind == TROUBLE_FOREIGN)

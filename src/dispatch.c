@@ -9,6 +9,7 @@ enum {
     LEASE = 10,  /* seconds that a job is mined after its node last confirmed it */
     SILENCE = 2, /* seconds without a confirmation after which any other node is preferred */
     LAG = 30,    /* seconds that a node may trail another before it is passed over */
+    SPREAD = 2,  /* seconds for a block of ours to reach the other nodes */
     HOLDS_MAX = 64,
 };
 
@@ -28,6 +29,11 @@ struct dispatch {
     size_t node_count;
     struct block_id holds[HOLDS_MAX];
     size_t hold_count;
+    struct {
+        size_t node;
+        uint32_t height;
+        double until;
+    } win;
     uint64_t serial;
     uint64_t epoch;
     bool is_exact;
@@ -82,7 +88,8 @@ static const struct offer *choose(const struct dispatch *dispatch)
     const struct offer *fallback = NULL;
     for (size_t i = 0; i < dispatch->node_count; i++) {
         const struct offer *offer = &dispatch->offers[i];
-        if (!is_live(offer, now))
+        if (!is_live(offer, now) || (now < dispatch->win.until && i != dispatch->win.node &&
+                                     offer->work.job->height <= dispatch->win.height))
             continue;
         if (!offer->is_doubted && now < offer->confirmed + SILENCE && now < offer->level + LAG)
             return offer;
@@ -211,6 +218,15 @@ void dispatch_hold(struct dispatch *dispatch, const struct block_id *parent)
 {
     pthread_mutex_lock(&dispatch->lock);
     add_hold(dispatch, parent);
+    pthread_mutex_unlock(&dispatch->lock);
+}
+
+void dispatch_note_win(struct dispatch *dispatch, size_t node, uint32_t height)
+{
+    pthread_mutex_lock(&dispatch->lock);
+    dispatch->win.node = node;
+    dispatch->win.height = height;
+    dispatch->win.until = clock_now() + SPREAD;
     pthread_mutex_unlock(&dispatch->lock);
 }
 

@@ -55,6 +55,10 @@ MUST_USE bool dispatch_claim(struct dispatch *dispatch, const struct work *work)
  */
 void dispatch_hold(struct dispatch *dispatch, const struct block_id *parent);
 
+/* The node has accepted a block of ours. The others' jobs up to that height are passed over while
+ * the block reaches them. */
+void dispatch_note_win(struct dispatch *dispatch, size_t node, uint32_t height);
+
 /* Ends one hold, or with `was_claimed` one claim, and asks every node for a new job. */
 void dispatch_resume(struct dispatch *dispatch, const struct block_id *parent, bool was_claimed);
 

@@ -11,7 +11,7 @@
 #include <string.h>
 
 static const double POLL_INTERVAL = 0.1;
-static const double IDENTITY_AGE = 1; /* seconds after which a timed refresh asks who the node is */
+static const double IDENTITY_AGE = 1; /* seconds that a node is trusted to stay who it is */
 
 struct feeder {
     const struct run *run;
@@ -21,6 +21,7 @@ struct feeder {
     struct patience patience;
 
     const struct block_job *job; /* the last that was offered */
+    uint64_t epoch;              /* of that offer */
     double refresh_due;
     double identified;         /* when; 0 if the node must be identified before it is believed */
     unsigned long connections; /* the client's count at that time */
@@ -63,15 +64,24 @@ static bool identify(struct feeder *feeder, struct trouble *trouble)
     return true;
 }
 
-/* Whether a job can be taken to come from the node that gave the last: it came on the same
- * connection, and is for the next height or, if the node was identified just now, for the same. */
-static bool is_continuous(const struct feeder *feeder, const struct block_job *job)
+/* Whether a job can be taken to come from the node that gave the last, without asking who that is:
+ * it came on the same connection, and carries on the same chain. */
+static bool is_continuous(struct feeder *feeder, const struct block_job *job, uint64_t epoch)
 {
-    if (feeder->connections != rpc_connections(feeder->source.client))
+    const struct block_job *last = feeder->job;
+    if (!last || feeder->connections != rpc_connections(feeder->source.client))
         return false;
-    uint32_t last = feeder->job ? feeder->job->height : 0;
-    return job->height == last + 1 ||
-           (job->height == last && clock_now() < feeder->identified + IDENTITY_AGE);
+    bool is_recent = clock_now() < feeder->identified + IDENTITY_AGE;
+    if (block_id_equal(&job->parent, &last->parent))
+        return is_recent;
+    if (job->height != last->height + 1)
+        return false;
+    if (epoch != feeder->epoch)
+        return is_recent; /* a block of ours, as a rule */
+    struct rpc_header tip;
+    struct rpc_failure failure;
+    return rpc_header(feeder->source.client, &tip, &failure, &job->parent) &&
+           block_id_equal(&tip.parent, &last->parent);
 }
 
 /* Nothing is hashed for a node until it has approved a block of this kind. */
@@ -138,6 +148,7 @@ static bool offer(struct feeder *feeder, struct trouble *trouble, const struct b
     if (last)
         announce(feeder, job, is_new_tip && is_in_use);
     feeder->job = block_job_hold(job);
+    feeder->epoch = epoch;
     block_job_release(last);
     feeder->refresh_due =
         clock_now() + fmin(run->options->refresh, job->expires ? job->expires / 2.0 : CLOCK_NEVER);
@@ -177,7 +188,7 @@ static bool refresh(struct feeder *feeder, struct trouble *trouble)
         diagnose(feeder, trouble);
         return false;
     }
-    bool ok = (is_stranger || is_continuous(feeder, job) || identify(feeder, trouble)) &&
+    bool ok = (is_stranger || is_continuous(feeder, job, epoch) || identify(feeder, trouble)) &&
               offer(feeder, trouble, job, epoch);
     block_job_release(job);
     return ok;

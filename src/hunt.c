@@ -3,8 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* A complete solver's mean is just under 2 for every size. */
-static const double SOLUTIONS_PER_NONCE = 1.8;
+/* A little under a complete solver's mean. That is near 2, except that in the smallest size many
+ * would-be solutions repeat an index. */
+static double solutions_per_nonce(const struct block_algorithm *algorithm)
+{
+    return algorithm->n < 96 ? 0.6 : 1.8;
+}
 
 bool hunt_open(struct hunt *hunt, struct error *error, const struct gpu_device *device,
                const struct block_pow *pow, const struct options *options)
@@ -114,7 +118,8 @@ struct block_target hunt_probe_target(const struct hunt *hunt)
 double hunt_nonces_per_block(const struct block_algorithm *algorithm,
                              const struct block_target *target)
 {
-    return block_target_work(target) / (is_equihash(algorithm) ? SOLUTIONS_PER_NONCE : 1);
+    return block_target_work(target) /
+           (is_equihash(algorithm) ? solutions_per_nonce(algorithm) : 1);
 }
 
 bool hunt_check_yield(struct hunt *hunt, struct error *error, const struct haul *haul)
@@ -125,7 +130,7 @@ bool hunt_check_yield(struct hunt *hunt, struct error *error, const struct haul 
     };
     const struct gpu_batch *batch = haul->batch;
     hunt->due_finds += is_equihash(hunt->pow.algorithm)
-                           ? batch->count * SOLUTIONS_PER_NONCE
+                           ? batch->count * solutions_per_nonce(hunt->pow.algorithm)
                            : batch->count / block_target_work(&batch->target);
     hunt->true_finds += (double)haul->finds.count;
     if (hunt->due_finds < WINDOW)

@@ -209,21 +209,28 @@ static struct entry *next_due(struct ledger *ledger, size_t node, double now)
     return next;
 }
 
-struct errand ledger_next_errand(struct ledger *ledger, size_t node)
+bool ledger_next_errand(struct ledger *ledger, struct errand *errand, size_t node, double deadline)
 {
     pthread_mutex_lock(&ledger->lock);
     struct entry *entry;
-    while (!(entry = next_due(ledger, node, clock_now())) ||
-           entry->deliveries[node].due > clock_now())
-        clock_wait(&ledger->changed, &ledger->lock,
-                   entry ? entry->deliveries[node].due : CLOCK_NEVER);
-    struct errand errand = {.find = find_hold(entry->find),
-                            .node = node,
-                            .tries = entry->deliveries[node].tries,
-                            .is_own = entry->is_own && entry->origin == node,
-                            .is_unasked = !entry->was_sent};
+    double due;
+    for (;;) {
+        double now = clock_now();
+        entry = next_due(ledger, node, now);
+        due = entry ? entry->deliveries[node].due : CLOCK_NEVER;
+        if (due <= now || deadline <= now)
+            break;
+        clock_wait(&ledger->changed, &ledger->lock, fmin(due, deadline));
+    }
+    bool is_due = entry && due <= clock_now();
+    if (is_due)
+        *errand = (struct errand){.find = find_hold(entry->find),
+                                  .node = node,
+                                  .tries = entry->deliveries[node].tries,
+                                  .is_own = entry->is_own && entry->origin == node,
+                                  .is_unasked = !entry->was_sent};
     pthread_mutex_unlock(&ledger->lock);
-    return errand;
+    return is_due;
 }
 
 static void change_fate(struct ledger *ledger, struct entry *entry, const struct fate *fate)
@@ -278,7 +285,7 @@ static void count_verdict(struct ledger *ledger, const struct entry *entry)
     }
 }
 
-static void settle(struct ledger *ledger, struct entry *entry, const struct delivery *latest)
+static void settle(struct ledger *ledger, struct entry *entry, size_t node)
 {
     struct fate fate = delivery_decide(entry->deliveries, ledger->node_count, entry->origin);
     bool is_settled = fate.state != STATUS_BLOCK_PENDING;
@@ -286,9 +293,11 @@ static void settle(struct ledger *ledger, struct entry *entry, const struct deli
         change_fate(ledger, entry, &fate);
         count_verdict(ledger, entry);
     }
+    if (fate.state == STATUS_BLOCK_ACCEPTED)
+        dispatch_note_win(ledger->run->dispatch, node, entry->find->height);
     /* While nodes that are down may yet overrule bad news, only `generate` has to wait. */
-    bool is_doubtful = latest->fate.state != STATUS_BLOCK_PENDING && !is_generating(ledger) &&
-                       has_been_tried(ledger, entry);
+    bool is_doubtful = entry->deliveries[node].fate.state != STATUS_BLOCK_PENDING &&
+                       !is_generating(ledger) && has_been_tried(ledger, entry);
     if (entry->is_holding && (is_settled || is_doubtful)) {
         entry->is_holding = false;
         dispatch_resume(ledger->run->dispatch, &entry->find->parent, entry->is_own);
@@ -300,11 +309,10 @@ void ledger_report(struct ledger *ledger, const struct errand *errand)
     pthread_mutex_lock(&ledger->lock);
     struct entry *entry = find_entry(ledger, errand->find);
     if (entry) {
-        struct delivery *delivery = &entry->deliveries[errand->node];
-        delivery_record(delivery, errand, clock_now());
+        delivery_record(&entry->deliveries[errand->node], errand, clock_now());
         entry->was_sent |= errand->result == ERRAND_VERDICT || errand->result == ERRAND_SENT;
         if (entry->fate.state == STATUS_BLOCK_PENDING)
-            settle(ledger, entry, delivery);
+            settle(ledger, entry, errand->node);
         pthread_cond_broadcast(&ledger->changed);
     }
     pthread_mutex_unlock(&ledger->lock);

@@ -23,8 +23,9 @@ void ledger_replay(struct ledger *ledger, const struct chain_key *chain);
 /* Takes up the last settled ones, to be watched. */
 void ledger_recall(struct ledger *ledger, const struct chain_key *chain);
 
-/* Sleeps until a find is due at the node. */
-struct errand ledger_next_errand(struct ledger *ledger, size_t node);
+/* Sleeps until a find is due at the node, or returns false at `deadline`. */
+MUST_USE bool ledger_next_errand(struct ledger *ledger, struct errand *errand, size_t node,
+                                 double deadline);
 
 void ledger_report(struct ledger *ledger, const struct errand *errand);
 

@@ -29,12 +29,12 @@ static bool test_hashes(struct hunt *hunt, struct error *error, uint8_t *input)
            error_set(error, "it found %zu of %zu winning nonces", haul.finds.count, winners);
 }
 
-/* No stored answer could cover every personalization, but a solution proves itself. One nonce in
- * seven has none. */
+/* No stored answer could cover every personalization, but a solution proves itself. Up to half of
+ * all nonces have none. */
 static bool test_solutions(struct hunt *hunt, struct error *error, const uint8_t *input)
 {
     enum {
-        NONCES_MAX = 16
+        NONCES_MAX = 40
     };
     struct block_target unused = {{0}};
     for (uint32_t nonce = 0; nonce < NONCES_MAX; nonce++) {

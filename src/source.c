@@ -125,6 +125,7 @@ bool source_check_payout(struct source *source, struct trouble *trouble)
 const struct block_job *source_fetch(struct source *source, struct trouble *trouble)
 {
     struct rpc_failure *failure = &trouble->failure;
+    trouble->is_about_payee = false;
     json_t *template = rpc_fetch_template(source->client, failure, &source->chain, NULL);
     if (!template) {
         if (rpc_refused_with(failure, RPC_CODE_NO_METHOD) ||
@@ -140,6 +141,7 @@ const struct block_job *source_fetch(struct source *source, struct trouble *trou
     const struct block_job *job;
     enum block_job_result result = rpc_template_job(&job, &failure->error, template, &settings);
     json_decref(template);
+    trouble->is_about_payee = result == BLOCK_JOB_WRONG_PAYEE;
     if (result != BLOCK_JOB_OK)
         blame(trouble, result == BLOCK_JOB_MALFORMED ? TROUBLE_NODE : TROUBLE_SETUP);
     return job;

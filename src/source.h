@@ -18,6 +18,7 @@ enum trouble_kind {
 struct trouble {
     enum trouble_kind kind;
     struct rpc_failure failure;
+    bool is_about_payee; /* after source_fetch only */
 };
 
 /* Fills a trouble that is not a failed call, as an expression that is false. */
