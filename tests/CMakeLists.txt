@@ -25,3 +25,11 @@ foreach(source ${fuzzers})
   endif()
   target_link_libraries(${name} adit_program)
 endforeach()
+
+# The program with devices that misbehave on request.
+add_executable(adit_faulty ${PROJECT_SOURCE_DIR}/src/main.c faulty/devices.c)
+target_link_libraries(adit_faulty adit_program)
+set_target_properties(adit_faulty PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+foreach(name list supports open shape submit collect sensors_open sensors_read)
+  target_link_options(adit_faulty PRIVATE LINKER:--wrap=gpu_${name})
+endforeach()

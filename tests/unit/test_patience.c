@@ -1,0 +1,58 @@
+#include "src/patience.h"
+#include "tests/unit/support.h"
+
+static const struct trouble refused = {TROUBLE_NODE, {.fault = RPC_UNREACHABLE}};
+static const struct trouble denied = {TROUBLE_NODE, {.fault = RPC_DENIED, .code = 401}};
+static const struct trouble busy = {TROUBLE_NODE, {.fault = RPC_NO_ANSWER, .code = 503}};
+static const struct trouble syncing = {TROUBLE_BEHIND, {.fault = RPC_REFUSED, .code = -10}};
+static const struct trouble wrong_payee = {TROUBLE_SETUP, {.fault = RPC_MALFORMED}};
+
+/* The verdict after the same trouble once a second for so long. */
+static enum exit_code after(unsigned seconds, const struct trouble *trouble, bool is_generating,
+                            bool has_started)
+{
+    struct patience patience = {0};
+    for (unsigned now = 0; now <= seconds; now++)
+        patience_note_trouble(&patience, trouble, now);
+    return patience_judge(&patience, trouble, is_generating, has_started, seconds);
+}
+
+static void mine_gives_up_only_at_the_start_and_only_on_what_cannot_mend_itself(void **state)
+{
+    assert_int_equal(after(9999, &refused, false, false), EXIT_DONE);
+    assert_int_equal(after(5, &denied, false, false), EXIT_NODE);
+    assert_int_equal(after(0, &wrong_payee, false, false), EXIT_USAGE);
+    assert_int_equal(after(9999, &denied, false, true), EXIT_DONE);
+    assert_int_equal(after(9999, &wrong_payee, false, true), EXIT_DONE);
+}
+
+static void generate_waits_for_a_sync_but_not_for_ever_for_a_failing_node(void **state)
+{
+    assert_int_equal(after(5, &refused, true, false), EXIT_NODE);
+    assert_int_equal(after(5, &busy, true, false), EXIT_DONE);
+    assert_int_equal(after(59, &refused, true, true), EXIT_DONE);
+    assert_int_equal(after(61, &refused, true, true), EXIT_NODE);
+    assert_int_equal(after(9999, &syncing, true, false), EXIT_DONE);
+}
+
+static void a_flapping_node_gets_one_line_for_each_trouble(void **state)
+{
+    struct patience patience = {0};
+    unsigned lines = 0;
+    for (unsigned i = 0; i < 5000; i++) {
+        lines += patience_note_trouble(&patience, test_random() % 2 ? &busy : &refused, i / 10.0);
+        lines += patience_note_success(&patience);
+    }
+    assert_int_equal(lines, 4);
+    assert_true(patience_note_trouble(&patience, &busy, 3600));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(mine_gives_up_only_at_the_start_and_only_on_what_cannot_mend_itself),
+        cmocka_unit_test(generate_waits_for_a_sync_but_not_for_ever_for_a_failing_node),
+        cmocka_unit_test(a_flapping_node_gets_one_line_for_each_trouble),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
