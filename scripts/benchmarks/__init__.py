@@ -1,0 +1,1 @@
+"""What scripts/bench measures. Each part prints a table in Markdown."""
