@@ -74,7 +74,7 @@ class Stage:
         return _reply(result)
 
     def race(self) -> tuple[float, float]:
-        """Seconds to the block's arrival, from the new tip and from the request for its template."""
+        """Seconds to the block's arrival, from the new tip and from the call for its template."""
         replies = self._prepare(EASY)
         time.sleep(random.uniform(0.4, 0.5))
         self._replies, start = replies, time.perf_counter()
