@@ -91,6 +91,6 @@ install_test_tools() {
 # build FOLDER TARGET CMAKE_OPTION...
 build() {
     say "Building $1"
-    cmake -S . -B "$1" --log-level=NOTICE -DCMAKE_RULE_MESSAGES=OFF "${@:3}" >&2
+    cmake -S . -B "$1" -DCMAKE_RULE_MESSAGES=OFF "${@:3}" >&2
     cmake --build "$1" --target "$2" --parallel "$(nproc)" >&2
 }
