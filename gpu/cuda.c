@@ -12,7 +12,6 @@ struct cuda {
     void *module;
     void *streams[GPU_STREAMS_MAX];
     void *marks[GPU_DEPTH_MAX];
-    void *graphs[GPU_DEPTH_MAX];
 };
 
 static void check(struct cuda *cuda, const char *call, int code)
@@ -117,9 +116,6 @@ static void cuda_close(struct gpu_context *context)
     if (cuda->context) {
         cuda->driver->cuCtxSetCurrent(cuda->context);
         cuda->driver->cuCtxSynchronize();
-        for (unsigned i = 0; i < GPU_DEPTH_MAX; i++)
-            if (cuda->graphs[i])
-                cuda->driver->cuGraphExecDestroy(cuda->graphs[i]);
         cuda->driver->cuCtxDestroy(cuda->context);
     }
     free(cuda);
@@ -197,30 +193,6 @@ static void cuda_launch(struct gpu_context *context, unsigned stream,
          (unsigned)kernel->shared_bytes, cuda->streams[stream], values, NULL);
 }
 
-static void record_graph(struct cuda *cuda, void **executable, void *stream,
-                         void (*enqueue)(void *data), void *data)
-{
-    CALL(cuda, cuStreamBeginCapture, stream, CUDA_CAPTURE_THREAD_LOCAL);
-    if (cuda->base.failed)
-        return;
-    enqueue(data);
-    /* A capture must end even after a failure, or the thread could not open a device again. */
-    void *graph = NULL;
-    check(cuda, "cuStreamEndCapture", cuda->driver->cuStreamEndCapture(stream, &graph));
-    CALL(cuda, cuGraphInstantiateWithFlags, executable, graph, 0);
-    if (graph)
-        cuda->driver->cuGraphDestroy(graph);
-}
-
-static void cuda_repeat(struct gpu_context *context, unsigned stream, unsigned slot,
-                        void (*enqueue)(void *data), void *data)
-{
-    struct cuda *cuda = enter(context);
-    if (!cuda->graphs[slot])
-        record_graph(cuda, &cuda->graphs[slot], cuda->streams[stream], enqueue, data);
-    CALL(cuda, cuGraphLaunch, cuda->graphs[slot], cuda->streams[stream]);
-}
-
 static bool cuda_mark(struct gpu_context *context, struct error *error, unsigned stream,
                       unsigned slot)
 {
@@ -248,7 +220,6 @@ const struct gpu_runtime gpu_cuda = {
     .download = cuda_download,
     .fill = cuda_fill,
     .launch = cuda_launch,
-    .repeat = cuda_repeat,
     .mark = cuda_mark,
     .wait = cuda_wait,
 };

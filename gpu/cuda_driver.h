@@ -21,7 +21,6 @@ enum {
     CUDA_STREAM_NON_BLOCKING = 1,
     CUDA_EVENT_BLOCKING_SYNC = 1,
     CUDA_EVENT_DISABLE_TIMING = 2,
-    CUDA_CAPTURE_THREAD_LOCAL = 1,
     CUDA_FUNCTION_MAX_DYNAMIC_SHARED = 8,
 };
 
@@ -53,12 +52,7 @@ enum {
       unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,           \
       void *stream, const void **arguments, void **extra)                                          \
     X(cuStreamCreate, "", void **stream, unsigned flags)                                           \
-    X(cuStreamBeginCapture, "_v2", void *stream, int mode)                                         \
-    X(cuStreamEndCapture, "", void *stream, void **graph)                                          \
-    X(cuGraphInstantiateWithFlags, "", void **executable, void *graph, unsigned long long flags)   \
-    X(cuGraphLaunch, "", void *executable, void *stream)                                           \
-    X(cuGraphDestroy, "", void *graph)                                                             \
-    X(cuGraphExecDestroy, "", void *executable)                                                    \
+    X(cuEventQuery, "", void *event)                                                               \
     X(cuEventCreate, "", void **event, unsigned flags)                                             \
     X(cuEventRecord, "", void *event, void *stream)                                                \
     X(cuEventSynchronize, "", void *event)

@@ -8,15 +8,19 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 
 enum {
-    DEPTH = 3,
+    DEPTH = 2,
     HEADER_SIZE = 80
 };
 
+_Static_assert(sizeof(struct groestl_batch) == 168 && sizeof(struct groestl_list) == 1024,
+               "the kernels see these without padding");
+
 /* Together the batches in flight are about 10 ms of work. */
-static const double batch_seconds = 0.0035;
+static const double batch_seconds = 0.005;
 
 /* Each slot has the stream of the same number. */
 struct slot {
@@ -37,11 +41,6 @@ struct groestl {
     uint32_t nonces[GROESTL_BATCH_MAX]; /* hardly touched, unless the target is very easy */
 };
 
-static unsigned divide_up(unsigned a, unsigned b)
-{
-    return (a + b - 1) / b;
-}
-
 static struct groestl_batch kernel_batch(const struct gpu_batch *batch)
 {
     struct groestl_batch out = {.first = gpu_first_nonce(batch, HEADER_SIZE),
@@ -55,6 +54,18 @@ static struct groestl_batch kernel_batch(const struct gpu_batch *batch)
     return out;
 }
 
+/* The threads of either kernel stride over its items. */
+static void launch(struct groestl *groestl, unsigned index, const struct gpu_kernel *kernel,
+                   unsigned items, const struct groestl_batch *work)
+{
+    const struct slot *slot = &groestl->slots[index];
+    const struct gpu_argument arguments[] = {GPU_ARGUMENT(slot->seeds), GPU_ARGUMENT(slot->finds),
+                                             GPU_ARGUMENT(groestl->sbox), GPU_ARGUMENT(*work)};
+    unsigned groups = MIN(howmany(items, kernel->threads), groestl->groups);
+    groestl->context->runtime->launch(groestl->context, index, kernel, groups, arguments,
+                                      COUNT_OF(arguments));
+}
+
 static bool groestl_submit(struct gpu_search *search, struct error *error, unsigned index,
                            const struct gpu_batch *batch)
 {
@@ -66,15 +77,8 @@ static bool groestl_submit(struct gpu_search *search, struct error *error, unsig
     slot->first = work.first;
     slot->count = work.count;
 
-    const struct gpu_argument arguments[] = {GPU_ARGUMENT(slot->seeds), GPU_ARGUMENT(slot->finds),
-                                             GPU_ARGUMENT(groestl->sbox), GPU_ARGUMENT(work)};
-    unsigned threads = groestl->search.threads;
-    unsigned seed_groups = divide_up(groestl_seed_count(work.first, work.count), threads);
-    unsigned groups = divide_up(work.count, threads);
-    runtime->launch(context, index, &groestl->seed, seed_groups, arguments, COUNT_OF(arguments));
-    runtime->launch(context, index, &groestl->search,
-                    groups < groestl->groups ? groups : groestl->groups, arguments,
-                    COUNT_OF(arguments));
+    launch(groestl, index, &groestl->seed, groestl_seed_count(work.first, work.count), &work);
+    launch(groestl, index, &groestl->search, work.count, &work);
     runtime->download(context, index, slot->list, slot->finds, 0, sizeof *slot->list);
     return runtime->mark(context, error, index, index);
 }
@@ -87,7 +91,7 @@ static bool collect_unlisted(struct groestl *groestl, size_t *count, struct erro
     const struct gpu_runtime *runtime = context->runtime;
     const struct slot *slot = &groestl->slots[index];
     size_t start = offsetof(struct groestl_finds, unlisted);
-    size_t size = divide_up(slot->count, 32) * sizeof *groestl->unlisted;
+    size_t size = howmany(slot->count, 32) * sizeof *groestl->unlisted;
     runtime->download(context, index, groestl->unlisted, slot->finds, start, size);
     runtime->fill(context, index, slot->finds, start, size, 0);
     if (!runtime->mark(context, error, index, index) || !runtime->wait(context, error, index))
@@ -120,8 +124,7 @@ static bool load_kernels(struct groestl *groestl, struct error *error, unsigned 
     const struct gpu_image *image = gpu_context_image(context, error, "groestl", shared_kib);
     if (!image)
         return false;
-    unsigned threads =
-        context->max_threads < GROESTL_THREADS ? context->max_threads : GROESTL_THREADS;
+    unsigned threads = MIN(context->max_threads, GROESTL_THREADS);
     char options[32];
     snprintf(options, sizeof options, "-DTHREADS=%u", threads);
     gpu_context_load(context, image, options);
@@ -129,7 +132,7 @@ static bool load_kernels(struct groestl *groestl, struct error *error, unsigned 
     size_t shared = (1U + GROESTL_WIDE_TABLES(image->shared_kib)) * (size_t)GROESTL_TABLE_BYTES;
     groestl->seed = context->runtime->kernel(context, "groestl_seed", threads, shared);
     groestl->search = context->runtime->kernel(context, "groestl_search", threads, shared);
-    groestl->groups = context->units * divide_up(GROESTL_THREADS, threads);
+    groestl->groups = context->units * (context->is_gpu ? GROESTL_THREADS / threads : 1);
     return gpu_context_ok(context, error);
 }
 
@@ -181,10 +184,8 @@ static bool size_batch(struct groestl *groestl, struct error *error)
         TRIALS = 6
     };
     const double hopeless_seconds = 0.25;
-    uint32_t sweep = groestl->groups * groestl->search.threads;
+    uint32_t sweep = MIN(groestl->groups * groestl->search.threads, GROESTL_BATCH_MAX);
     uint32_t most = GROESTL_BATCH_MAX / sweep, sweeps = 1;
-    if (most == 0)
-        sweep = GROESTL_BATCH_MAX;
     for (unsigned trial = 0; trial < TRIALS && sweeps < most; trial++) {
         double seconds;
         if (!time_batch(groestl, &seconds, error, sweeps * sweep))

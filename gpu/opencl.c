@@ -2,14 +2,6 @@
 #include "gpu/opencl.h"
 
 #include <stdlib.h>
-#include <time.h>
-
-/* `wait` asks and sleeps, since a blocking call spins a core in NVIDIA's driver. Each nap is a
- * quarter longer than the one before. */
-enum {
-    FIRST_NAP_NS = 200 * 1000,
-    LONGEST_NAP_NS = 2 * 1000 * 1000
-};
 
 struct opencl {
     struct gpu_context base;
@@ -208,13 +200,6 @@ static void opencl_launch(struct gpu_context *context, unsigned stream,
                 &grid_size, &group_size, 0, NULL, NULL);
 }
 
-static void opencl_repeat(struct gpu_context *context, unsigned stream, unsigned slot,
-                          void (*enqueue)(void *data), void *data)
-{
-    (void)context, (void)stream, (void)slot;
-    enqueue(data);
-}
-
 static bool opencl_mark(struct gpu_context *context, struct error *error, unsigned stream,
                         unsigned slot)
 {
@@ -228,25 +213,19 @@ static bool opencl_mark(struct gpu_context *context, struct error *error, unsign
 }
 
 /* Whether the device has reached the mark, or never will. */
-static bool is_over(struct gpu_context *context, cl_event mark)
+static bool is_reached(struct gpu_context *context, unsigned slot)
 {
     cl_int status = CL_COMPLETE;
-    OPENCL_CALL(context, clGetEventInfo, mark, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
-                &status, NULL);
+    OPENCL_CALL(context, clGetEventInfo, ((struct opencl *)context)->marks[slot],
+                CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
     return status <= CL_COMPLETE;
 }
 
 static bool opencl_wait(struct gpu_context *context, struct error *error, unsigned slot)
 {
-    cl_event mark = ((struct opencl *)context)->marks[slot];
-    struct timespec nap = {.tv_nsec = FIRST_NAP_NS};
-    while (!is_over(context, mark)) {
-        nanosleep(&nap, NULL);
-        if (nap.tv_nsec < LONGEST_NAP_NS)
-            nap.tv_nsec += nap.tv_nsec / 4;
-    }
+    gpu_context_sleep(context, slot, is_reached);
     /* This returns at once. It makes the downloads visible, and reports a command that failed. */
-    OPENCL_CALL(context, clWaitForEvents, 1, &mark);
+    OPENCL_CALL(context, clWaitForEvents, 1, &((struct opencl *)context)->marks[slot]);
     return gpu_context_ok(context, error);
 }
 
@@ -262,7 +241,6 @@ const struct gpu_runtime gpu_opencl = {
     .download = opencl_download,
     .fill = opencl_fill,
     .launch = opencl_launch,
-    .repeat = opencl_repeat,
     .mark = opencl_mark,
     .wait = opencl_wait,
 };

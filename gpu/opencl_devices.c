@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     PLATFORMS_MAX = 16,
@@ -26,10 +27,11 @@ static cl_uint platform_count;
 #define QUERY(device, what, variable)                                                              \
     (clGetDeviceInfo(device, what, sizeof(variable), &(variable), NULL) == CL_SUCCESS)
 
-static void add_devices(cl_platform_id platform, cl_device_type type)
+static void add_devices(cl_platform_id platform)
 {
     cl_uint room = GPU_DEVICES_MAX - device_count, count = 0;
-    if (clGetDeviceIDs(platform, type, room, devices + device_count, &count) == CL_SUCCESS)
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, devices + device_count, &count) ==
+        CL_SUCCESS)
         device_count += count < room ? count : room;
 }
 
@@ -39,7 +41,7 @@ static void find_devices(void)
     if (clGetPlatformIDs(PLATFORMS_MAX, platforms, &platform_count) != CL_SUCCESS)
         platform_count = 0;
     for (cl_uint i = 0; i < platform_count && i < PLATFORMS_MAX; i++)
-        add_devices(platforms[i], CL_DEVICE_TYPE_ALL);
+        add_devices(platforms[i]);
 }
 
 static unsigned count_devices(void)
@@ -57,40 +59,47 @@ static bool is_gpu(cl_device_id device)
            !(type & CL_DEVICE_TYPE_CPU);
 }
 
+static bool has_extension(cl_device_id device, const char *name)
+{
+    char extensions[16384] = "";
+    return QUERY(device, CL_DEVICE_EXTENSIONS, extensions) && strstr(extensions, name);
+}
+
 unsigned opencl_nvidia_architecture(cl_device_id device)
 {
     cl_uint major = 0, minor = 0;
-    (void)QUERY(device, QUERY_MAJOR_NVIDIA, major);
-    (void)QUERY(device, QUERY_MINOR_NVIDIA, minor);
-    return 10 * major + minor;
+    bool is_nvidia = has_extension(device, "cl_nv_device_attribute_query") &&
+                     QUERY(device, QUERY_MAJOR_NVIDIA, major) &&
+                     QUERY(device, QUERY_MINOR_NVIDIA, minor);
+    return is_nvidia ? 10 * major + minor : 0;
 }
 
-static void describe_pci(struct gpu_device *out, cl_device_id device)
+/* As cl_khr_pci_bus_info gives it. */
+struct pci {
+    cl_uint domain, bus, device, function;
+};
+
+static bool find_pci(struct pci *pci, cl_device_id device)
 {
-    struct {
-        cl_uint domain, bus, device, function;
-    } pci = {0};
+    if (has_extension(device, "cl_khr_pci_bus_info"))
+        return QUERY(device, QUERY_PCI_KHR, *pci);
+
+    cl_uint slot;
+    if (opencl_nvidia_architecture(device) && QUERY(device, QUERY_PCI_SLOT_NVIDIA, slot)) {
+        *pci = (struct pci){.device = slot >> 3, .function = slot & 7};
+        (void)QUERY(device, QUERY_PCI_DOMAIN_NVIDIA, pci->domain); /* old drivers lack it */
+        return QUERY(device, QUERY_PCI_BUS_NVIDIA, pci->bus);
+    }
+
     struct {
         cl_uint type;
         cl_uchar unused[17], bus, device, function;
     } amd;
-    cl_uint slot = 0;
-
-    if (QUERY(device, QUERY_PCI_KHR, pci)) {
-        /* The standard query gives all four. */
-    } else if (QUERY(device, QUERY_PCI_BUS_NVIDIA, pci.bus) &&
-               QUERY(device, QUERY_PCI_SLOT_NVIDIA, slot)) {
-        (void)QUERY(device, QUERY_PCI_DOMAIN_NVIDIA, pci.domain);
-        pci.device = slot >> 3;
-    } else if (QUERY(device, QUERY_TOPOLOGY_AMD, amd)) {
-        pci.bus = amd.bus;
-        pci.device = amd.device;
-        pci.function = amd.function;
-    } else {
-        return;
-    }
-    snprintf(out->pci, sizeof out->pci, GPU_PCI_FORMAT, pci.domain, pci.bus, pci.device,
-             pci.function);
+    if (!has_extension(device, "cl_amd_device_attribute_query") ||
+        !QUERY(device, QUERY_TOPOLOGY_AMD, amd))
+        return false;
+    *pci = (struct pci){0, amd.bus, amd.device, amd.function};
+    return true;
 }
 
 static struct gpu_device describe(unsigned index)
@@ -102,7 +111,10 @@ static struct gpu_device describe(unsigned index)
     (void)QUERY(device, CL_DEVICE_GLOBAL_MEM_SIZE, out.memory_bytes);
     snprintf(out.name, sizeof out.name, "%.*s", (int)sizeof out.name - 1, name);
     snprintf(out.id, sizeof out.id, "opencl:%hhu", (unsigned char)index);
-    describe_pci(&out, device);
+    struct pci pci;
+    if (find_pci(&pci, device))
+        snprintf(out.pci, sizeof out.pci, GPU_PCI_FORMAT, pci.domain, pci.bus, pci.device,
+                 pci.function);
     return out;
 }
 

@@ -1,6 +1,8 @@
 #include "gpu/runtime.h"
 
+#include <math.h>
 #include <string.h>
+#include <time.h>
 
 struct gpu_context *gpu_context_open(struct error *error, const struct gpu_device *device,
                                      unsigned streams)
@@ -27,21 +29,20 @@ void gpu_context_close(struct gpu_context *context)
 const struct gpu_image *gpu_context_image(const struct gpu_context *context, struct error *error,
                                           const char *name, unsigned shared_kib)
 {
-    size_t device_kib = context->shared_bytes / 1024;
+    size_t device_kib = context->shared_bytes / 1024, kib = shared_kib ? shared_kib : device_kib;
+    if (kib > device_kib) {
+        error_format(error, "the device has %zu KiB of shared memory, not %zu", device_kib, kib);
+        return NULL;
+    }
     const struct gpu_image *best = NULL;
-    for (const struct gpu_image *image = gpu_images; image < gpu_images + gpu_image_count;
-         image++) {
-        bool is_allowed = strcmp(image->name, name) == 0 && image->shared_kib <= device_kib &&
-                          (!shared_kib || image->shared_kib == shared_kib);
-        if (is_allowed && (!best || image->shared_kib > best->shared_kib))
+    for (size_t i = 0; i < gpu_image_count; i++) {
+        const struct gpu_image *image = &gpu_images[i];
+        if (strcmp(image->name, name) == 0 && image->shared_kib <= kib &&
+            (!best || image->shared_kib > best->shared_kib))
             best = image;
     }
-    if (!best && shared_kib > device_kib)
-        error_format(error, "the device has %zu KiB of shared memory, not %u", device_kib,
-                     shared_kib);
-    else if (!best)
-        error_format(error, "%s has no geometry for %zu KiB of shared memory", name,
-                     shared_kib ? shared_kib : device_kib);
+    if (!best)
+        error_format(error, "the %s kernels need more than %zu KiB of shared memory", name, kib);
     return best;
 }
 
@@ -50,6 +51,22 @@ void gpu_context_load(struct gpu_context *context, const struct gpu_image *image
 {
     if (!context->failed)
         context->runtime->load(context, image, options ? options : "");
+}
+
+/* The drivers' own blocking calls spin. Waking costs too, so the first nap is most of the previous
+ * wait, and each later one is a fraction of the time so far. */
+void gpu_context_sleep(struct gpu_context *context, unsigned slot,
+                       bool (*is_reached)(struct gpu_context *context, unsigned slot))
+{
+    const double shortest = 0.0001, longest = 0.005;
+    double waited = 0;
+    while (!is_reached(context, slot) && !context->failed) {
+        double nap = waited > 0 ? waited / 4 : context->last_wait_seconds * 3 / 4;
+        nap = fmin(fmax(nap, shortest), longest);
+        nanosleep(&(struct timespec){.tv_nsec = (long)(nap * 1e9)}, NULL);
+        waited += nap;
+    }
+    context->last_wait_seconds = waited;
 }
 
 bool gpu_context_ok(const struct gpu_context *context, struct error *error)

@@ -41,6 +41,7 @@ struct gpu_context {
     uint64_t max_allocation; /* the largest single buffer */
     bool is_gpu;             /* false for PoCL and its like */
     uint64_t allocated_bytes;
+    double last_wait_seconds;
     bool failed;
     struct error failure;
 };
@@ -102,12 +103,6 @@ struct gpu_runtime {
     void (*launch)(struct gpu_context *context, unsigned stream, const struct gpu_kernel *kernel,
                    unsigned groups, const struct gpu_argument *arguments, size_t count);
 
-    /* Queues whatever `enqueue(data)` queues on `stream`. That must be the same operations with
-     * the same arguments at every call for this slot: CUDA records them once, as a graph. What
-     * varies travels in staging memory. */
-    void (*repeat)(struct gpu_context *context, unsigned stream, unsigned slot,
-                   void (*enqueue)(void *data), void *data);
-
     /* Sets the slot's mark, one of GPU_DEPTH_MAX, behind the stream's work and starts that work.
      * `wait` sleeps until the device reaches the mark. Both return gpu_context_ok(). */
     bool (*mark)(struct gpu_context *context, struct error *error, unsigned stream, unsigned slot);
@@ -125,7 +120,7 @@ MUST_USE struct gpu_context *gpu_context_open(struct error *error, const struct 
 void gpu_context_close(struct gpu_context *context);
 
 /* The named kernel source in the largest geometry that fits the device or, if `shared_kib` is not
- * 0, in that one. Returns NULL on failure. */
+ * 0, that fits so much. Returns NULL on failure. */
 MUST_USE const struct gpu_image *gpu_context_image(const struct gpu_context *context,
                                                    struct error *error, const char *name,
                                                    unsigned shared_kib);
@@ -136,6 +131,10 @@ void gpu_context_load(struct gpu_context *context, const struct gpu_image *image
 
 /* Whether everything so far has worked. If not, the error is the first failure. */
 MUST_USE bool gpu_context_ok(const struct gpu_context *context, struct error *error);
+
+/* For the runtimes' `wait`: sleeps until `is_reached` says yes, or the context fails. */
+void gpu_context_sleep(struct gpu_context *context, unsigned slot,
+                       bool (*is_reached)(struct gpu_context *context, unsigned slot));
 
 /* Fails the context, unless it has failed already. */
 #define gpu_context_fail(context, ...)                                                             \

@@ -1,16 +1,13 @@
 /* Myriad-Groestl: SHA-256 of Groestl-512 of the header. With m the padded header and i the initial
- * value, h = P(m ^ i) ^ Q(m) ^ i, and Groestl-512 is the last eight columns of P(h) ^ h. */
-#ifndef SHA_UNROLL
-#define SHA_UNROLL NO_UNROLL
-#endif
+ * value, h = P(m ^ i) ^ Q(m) ^ i, and Groestl-512 is the last eight columns of P(h) ^ h.
+ *
+ * Warps run out of step, so that one's SHA-256 overlaps another's look-ups. That pays only while
+ * the search loop fits the instruction cache: it has one copy each of P, Q and SHA-256's rounds. */
 #include "gpu/kernels/groestl_round.h"
 #include "gpu/kernels/sha256.h"
 
 #ifndef THREADS
 #define THREADS GROESTL_THREADS
-#endif
-#ifndef FIT
-#define FIT 1
 #endif
 
 enum {
@@ -62,11 +59,8 @@ DEVICE void store_seed(const struct tables *tables, GLOBAL struct groestl_seeds 
         xor_state(&sum, &state);
     }
     UNROLL
-    for (u32 i = 0; i < 8; i++) {
-        const u32 *words = &sum.words[4 * i];
-        *(GLOBAL u32x4 *)seeds->quarters[permutation][i][seed] =
-            make_u32x4(words[0], words[1], words[2], words[3]);
-    }
+    for (u32 i = 0; i < 32; i++)
+        seeds->quarters[permutation][i / 4][seed][i % 4] = sum.words[i];
 }
 
 KERNEL(THREADS)
@@ -74,10 +68,13 @@ void groestl_seed(GLOBAL struct groestl_seeds *seeds, GLOBAL struct groestl_find
                   GLOBAL const u8 *sbox, struct groestl_batch batch, SHARED_PARAMETER)
 {
     struct tables tables = make_tables(SHARED_MEMORY(u8), sbox, THREADS);
-    u32 seed = group_index() * THREADS + thread_index();
-    if (seed == 0)
+    u32 thread = group_index() * THREADS + thread_index(), all_threads = group_count() * THREADS;
+    if (thread == 0)
         finds->list.count = 0;
-    if (seed < groestl_seed_count(batch.first, batch.count)) {
+    for (u32 seed = thread; seed < groestl_seed_count(batch.first, batch.count);
+         seed += all_threads) {
+        if (seed < GROESTL_LOW_SEEDS && (seed - batch.first) % 256 >= batch.count)
+            continue; /* no nonce of this short batch ends so */
         store_seed(&tables, seeds, &batch, P, seed);
         store_seed(&tables, seeds, &batch, Q, seed);
     }
@@ -100,46 +97,46 @@ DEVICE struct state load_seeds(GLOBAL const struct groestl_seeds *seeds,
     return state;
 }
 
+DEVICE void finish_rounds(const struct tables *tables, struct state *state,
+                          enum permutation permutation, u32 first)
+{
+    run_rounds(tables, state, permutation, first, ROUNDS);
+    add_round_constant(state, permutation, ROUNDS); /* takes it out: there is no such round */
+}
+
+/* Four rows of a column of a narrow quad. Neighbouring columns share the first two steps. */
+DEVICE u32 big_endian_word(const struct state *state, u32 row, u32 column)
+{
+    const u32 *rows = &state->words[word_of(row, column)];
+    u32 two_columns = column % 4 < 2 ? 0x5140 : 0x7362;
+    return pick_bytes(pick_bytes(rows[3], rows[2], two_columns),
+                      pick_bytes(rows[1], rows[0], two_columns), column % 2 ? 0x7632 : 0x5410);
+}
+
 /* The digest is in big-endian words, as SHA-256 takes it. */
 DEVICE void groestl512(const struct tables *tables, u32 digest[16],
                        GLOBAL const struct groestl_seeds *seeds, u32 first, u32 nonce)
 {
     struct state chain = load_seeds(seeds, Q, first, nonce);
-    run_rounds(tables, &chain, Q, SEEDED_ROUNDS, ROUNDS);
-    add_round_constant(&chain, Q, ROUNDS); /* takes it out again: there is no such round */
+    finish_rounds(tables, &chain, Q, SEEDED_ROUNDS);
 
     struct state state = load_seeds(seeds, P, first, nonce);
-#ifdef SHARE_P
+    u32 first_round = SEEDED_ROUNDS;
     NO_UNROLL
-    for (u32 pass = 0;; pass++) {
-        run_rounds(tables, &state, P, pass ? 0 : SEEDED_ROUNDS, ROUNDS - pass);
-        if (pass)
+    for (;;) { /* first P(m ^ i) ^ Q(m), then P(h) ^ h */
+        finish_rounds(tables, &state, P, first_round);
+        xor_state(&state, &chain);
+        if (first_round == 0)
             break;
-        add_round_constant(&state, P, ROUNDS);
-        xor_state(&chain, &state);
-        add_initial_value(&chain);
-        state = chain;
+        add_initial_value(&state);
+        chain = state;
         add_round_constant(&state, P, 0);
+        first_round = 0;
     }
-#else
-    run_rounds(tables, &state, P, SEEDED_ROUNDS, ROUNDS);
-    add_round_constant(&state, P, ROUNDS);
-    xor_state(&chain, &state);
-    add_initial_value(&chain);
-
-    state = chain;
-    add_round_constant(&state, P, 0);
-    run_rounds(tables, &state, P, 0, ROUNDS - 1);
-#endif
-    mix_quads(tables, &state, P, 2);
-    xor_state(&state, &chain);
 
     UNROLL
-    for (u32 i = 0; i < 16; i++) {
-        u32 column = 8 + i / 2, row = 4 * (i % 2);
-        digest[i] = get_byte(&state, row, column) << 24 | get_byte(&state, row + 1, column) << 16 |
-                    get_byte(&state, row + 2, column) << 8 | get_byte(&state, row + 3, column);
-    }
+    for (u32 i = 0; i < 16; i++)
+        digest[i] = big_endian_word(&state, 4 * (i % 2), 8 + i / 2);
 }
 
 /* The hash is read as a little-endian number. Its last word nearly always decides. */
@@ -161,22 +158,14 @@ DEVICE void report(GLOBAL struct groestl_finds *finds, u32 offset)
         atomic_or(&finds->unlisted[offset / 32], 1U << offset % 32);
 }
 
-KERNEL_FITTING(THREADS, FIT)
+KERNEL(THREADS)
 void groestl_search(GLOBAL const struct groestl_seeds *seeds, GLOBAL struct groestl_finds *finds,
                     GLOBAL const u8 *sbox, struct groestl_batch batch, SHARED_PARAMETER)
 {
     struct tables tables = make_tables(SHARED_MEMORY(u8), sbox, THREADS);
-#ifdef OPAQUE
-    tables.two = batch.message[20] / 64;
-    tables.k256 = batch.message[20] * 2;
-#endif
-    for (u32 base = group_index() * THREADS; base < batch.count; base += group_count() * THREADS) {
-        u32 offset = base + thread_index();
-#ifdef BARRIER
-        group_barrier();
-#endif
-        if (offset >= batch.count)
-            continue;
+    u32 all_threads = group_count() * THREADS;
+    for (u32 offset = group_index() * THREADS + thread_index(); offset < batch.count;
+         offset += all_threads) {
         u32 digest[16], hash[8];
         groestl512(&tables, digest, seeds, batch.first, batch.first + offset);
         sha256_of_block(hash, digest);

@@ -6,11 +6,11 @@
 
 /* The geometry for so many KiB of shared memory: the narrow table, and the wide tables that fit. */
 #define GROESTL_TABLE_BYTES (32 * 1024)
-#define GROESTL_WIDE_TABLES(kib) ((kib) >= 160 ? 4 : (kib) >= 96 ? 2 : (kib) >= 64 ? 1 : 0)
+#define GROESTL_WIDE_TABLES(kib) ((kib) >= 160 ? 4 : (kib) >= 96 ? 2 : 0)
 #define GROESTL_THREADS 512 /* under OpenCL, fewer if the device says so */
 
 enum {
-    GROESTL_BATCH_MAX = 1 << 22,
+    GROESTL_BATCH_MAX = 1 << 23,
     GROESTL_LOW_SEEDS = 256,
     GROESTL_SEEDS_MAX = GROESTL_LOW_SEEDS + GROESTL_BATCH_MAX / 256 + 1,
     GROESTL_LISTED_MAX = 255,

@@ -41,6 +41,7 @@ extern __shared__ uint4 shared_memory[];
 /* Each works on a GLOBAL or SHARED u32 and returns its old value. */
 #define atomic_add(word, value) atomicAdd(word, value)
 #define atomic_or(word, value) atomicOr(word, value)
+#define atomic_xor(word, value) atomicXor(word, value)
 #define atomic_xchg(word, value) atomicExch(word, value)
 
 #define make_u32x2 make_uint2
@@ -68,7 +69,7 @@ typedef ulong u64;
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
-#define SHARED_PARAMETER __local uint4 *shared_memory
+#define SHARED_PARAMETER __local uint4 *shared_memory __attribute__((unused))
 #define SHARED_MEMORY(type) ((__local type *)shared_memory)
 
 #define thread_index() ((u32)get_local_id(0))
@@ -121,7 +122,11 @@ DEVICE u32 funnel_right(u32 low, u32 high, u32 bits)
 /* Rotates by 0 to 31 bits. */
 DEVICE u32 rotate_right(u32 word, u32 bits)
 {
+#if defined(__OPENCL_VERSION__) && !PLATFORM_PTX
+    return rotate(word, -bits);
+#else
     return word >> bits | word << (-bits & 31);
+#endif
 }
 
 /* Picks four of the eight bytes of high:low. Each hex digit of `selector`, 0 to 7, names the source
@@ -180,20 +185,32 @@ DEVICE u32 spread_top_bits(u32 word)
 #endif
 }
 
-/* One byte of the word, times a scale below 256, plus a base. As a dot product this runs in the
- * multiplier, and leaves the logic unit free. */
-DEVICE u32 scale_byte(u32 word, u32 byte, u32 scale, u32 base)
+/* One byte of the word, times a constant from -128 to 255, plus a base. As a dot product this runs
+ * in the multiplier, and leaves the logic unit free. */
+DEVICE u32 scale_byte(u32 word, u32 byte, int scale, u32 base)
 {
 #if PLATFORM_PTX >= 61
-    u32 result;
-    asm("dp4a.u32.u32 %0, %1, %2, %3;"
-        : "=r"(result)
-        : "r"(word), "r"(scale << 8 * byte), "r"(base));
+    u32 result, scales = (scale & 0xff) << 8 * byte;
+    if (scale < 0)
+        asm("dp4a.u32.s32 %0, %1, %2, %3;" : "=r"(result) : "r"(word), "r"(scales), "r"(base));
+    else
+        asm("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(result) : "r"(word), "r"(scales), "r"(base));
     return result;
 #else
-    return (word >> 8 * byte & 0xff) * scale + base;
+    return (word >> 8 * byte & 0xff) * (u32)scale + base;
 #endif
 }
+
+/* Shared memory by 32-bit addresses, for tables read in a hot loop: `shared_at` turns the address
+ * of `memory`, plus an offset, into a pointer. From a pointer plus an offset, nvcc would work out
+ * where shared memory begins again in every turn of the loop. */
+#ifdef __CUDACC__
+#define shared_address(memory) ((u32)__cvta_generic_to_shared(memory))
+#define shared_at(memory, address) __cvta_shared_to_generic(address)
+#else
+#define shared_address(memory) 0U
+#define shared_at(memory, address) ((SHARED const u8 *)(memory) + (address))
+#endif
 
 DEVICE u32 swap_bytes(u32 word)
 {
