@@ -3,7 +3,7 @@
 import pytest
 
 from harness import CPU, Exit
-from real_coins import reward
+from real_coins import open_address, reward
 from real_nodes import BITCOIN_GOLD, BITCOINZ, LITECOIN, MYRIADCOIN, PAYOUT_SCRIPT, TEST_ADDRESS
 
 # BIP 350's version 1 program, under Myriadcoin's regtest prefix with each kind of checksum.
@@ -51,7 +51,8 @@ def test_missing_address(adit, start_real, network):
 def test_regtest_needs_no_address(adit, litecoind):
     result = adit.run("generate", 1, *CPU, *litecoind.args).expect()
     assert "throwaway" in result.log
-    assert result.lines == litecoind.rpc.ids_above(0)
+    anyone = litecoind.rpc("validateaddress", open_address(litecoind))["scriptPubKey"]
+    assert reward(litecoind, result.lines[0]).script == anyone
 
 
 def test_node_that_pays_someone_else(adit, start_real):
