@@ -7,7 +7,8 @@
 #include <sys/param.h>
 
 enum {
-    MYR_GR_RUN = 512,
+    MYR_GR_RUN = 2048,
+    MYR_GR_QUICK = 512,
     SCRYPT_BATCH = 16, /* for each thread */
     DEPTH = 2,
 };
@@ -32,7 +33,7 @@ static void scan_plan(struct cpu_plan *plan)
 {
     plan->workspaces = DEPTH;
     plan->seats = plan->threads;
-    plan->quick = run_length(plan);
+    plan->quick = is_scrypt(plan) ? 1 : MYR_GR_QUICK;
     plan->shape.depth = DEPTH;
     plan->shape.batch = plan->threads * (is_scrypt(plan) ? SCRYPT_BATCH : plan->isa->myr_gr_batch);
 

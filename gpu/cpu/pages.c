@@ -41,6 +41,8 @@ uint32_t cpu_pages_extend(struct cpu_pages *pages, struct cpu_spares *spares, ui
     if (spares->count == 0)
         return last * CPU_PAGE_SIZE;
     uint32_t page = spares->pages[--spares->count];
+    if (spares->count > 0)
+        __builtin_prefetch(cpu_page_bytes(pages, spares->pages[spares->count - 1]), 1);
     pages->previous[page] = last;
     return page * CPU_PAGE_SIZE;
 }

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 enum {
-    CPU_PAGE_SIZE = 2048,
+    CPU_PAGE_SIZE = 4096,
     CPU_ITEM_SPAN = 32, /* an item is read and written with up to this many bytes, junk included */
     CPU_SPARES_MAX = 256,
 };
@@ -36,6 +36,11 @@ struct cpu_spares {
 /* A chain is known by its end: the offset in `bytes` that follows its last item. An empty chain
  * looks like one whose last page is full. */
 #define CPU_CHAIN_EMPTY ((uint32_t)CPU_PAGE_SIZE - 1)
+
+static inline const uint8_t *cpu_page_bytes(const struct cpu_pages *pages, uint32_t page)
+{
+    return pages->bytes + (size_t)page * CPU_PAGE_SIZE;
+}
 
 static inline bool cpu_page_is_full(uint32_t end)
 {

@@ -20,8 +20,8 @@ static const struct tuning {
     uint32_t batch, quick;
 } tunings[] = {
     {.digit_bits = 8, .key_bits = 8, .team = 1, .queued = 8, .batch = 128, .quick = 16},
-    {.digit_bits = 16, .key_bits = 9, .team = 1, .queued = 8, .batch = 1},
-    {.digit_bits = 20, .key_bits = 11, .team = 8, .queued = 1, .batch = 1},
+    {.digit_bits = 16, .key_bits = 10, .team = 1, .queued = 8, .batch = 1},
+    {.digit_bits = 20, .key_bits = 12, .team = 8, .queued = 1, .batch = 1},
     {.digit_bits = 24, .key_bits = 13, .team = 16, .queued = 0, .batch = 1},
 };
 
@@ -46,9 +46,14 @@ static struct cpu_geometry geometry_for(const struct block_algorithm *algorithm)
     struct cpu_geometry geometry = {.n = algorithm->n, .k = algorithm->k};
     geometry.digit_bits = geometry.n / (geometry.k + 1);
     geometry.bucket_bits = geometry.digit_bits - tuning_for(algorithm)->key_bits;
-    uint32_t share = level_capacity(&geometry, geometry.k - 1) >> geometry.bucket_bits;
-    geometry.bucket_capacity = share + (uint32_t)(10 * sqrt(share));
     return geometry;
+}
+
+/* Seven standard deviations more, in whole cache lines of links. */
+static uint32_t bucket_capacity(const struct cpu_geometry *geometry, unsigned level)
+{
+    uint32_t share = level_capacity(geometry, level) >> geometry->bucket_bits;
+    return (share + (uint32_t)(7 * sqrt(share))) / 32 * 32;
 }
 
 /* The largest level, and each seat's spares and part-filled pages of two levels. */
@@ -82,9 +87,10 @@ static struct cpu_seat carve_seat(struct arena *arena, const struct cpu_solver *
     struct cpu_seat seat = {0};
     for (size_t i = 0; i < COUNT_OF(seat.ends); i++)
         seat.ends[i] = carve(arena, cpu_bucket_count(geometry), sizeof(uint32_t));
-    seat.cursors = carve(arena, cpu_key_count(geometry), sizeof(uint32_t));
-    seat.sorted = carve(arena, geometry->bucket_capacity, CPU_ITEM_SPAN);
-    seat.runs = carve(arena, 2 * solver->run_capacity, sizeof(struct cpu_run));
+    uint32_t slots = bucket_capacity(geometry, geometry->k - 1);
+    seat.latest = carve(arena, cpu_key_count(geometry), sizeof(uint16_t));
+    seat.items = carve(arena, slots, CPU_ITEM_SPAN);
+    seat.pairs = carve(arena, slots, sizeof(uint32_t));
     return seat;
 }
 
@@ -95,7 +101,6 @@ static struct cpu_solver *carve_solver(struct arena *arena, const struct cpu_pla
     const struct cpu_geometry *geometry = &solver.geometry;
     struct cpu_solver *home = carve(arena, 1, sizeof solver);
 
-    solver.run_capacity = geometry->bucket_capacity / cpu_page_items(CPU_ITEM_SPAN) + plan->seats;
     solver.seats = carve(arena, plan->seats, sizeof(struct cpu_seat));
     for (unsigned i = 0; i < plan->seats; i++) {
         struct cpu_seat seat = carve_seat(arena, &solver);
@@ -103,12 +108,16 @@ static struct cpu_solver *carve_solver(struct arena *arena, const struct cpu_pla
             solver.seats[i] = seat;
     }
     for (unsigned level = 0; level < geometry->k; level++) {
-        solver.levels[level].capacity = level_capacity(geometry, level);
-        solver.levels[level].links = carve(arena, solver.levels[level].capacity, CPU_LINK_SIZE);
+        uint32_t slots = bucket_capacity(geometry, level);
+        size_t positions = (size_t)slots << geometry->bucket_bits;
+        solver.levels[level].slots = slots;
+        solver.levels[level].links = carve(arena, positions, CPU_LINK_SIZE);
+        solver.levels[level].earlier = carve(arena, positions, sizeof(uint16_t));
     }
     solver.pages.count = page_count(geometry, plan->seats);
     solver.pages.previous = carve(arena, solver.pages.count, sizeof(uint32_t));
     solver.pages.free = carve(arena, solver.pages.count, sizeof(uint32_t));
+    arena->used = howmany(arena->used, CPU_PAGE_SIZE) * CPU_PAGE_SIZE;
     solver.pages.bytes = carve(arena, solver.pages.count + 1, CPU_PAGE_SIZE);
     if (home)
         *home = solver;
@@ -166,8 +175,6 @@ static bool solver_begin(void *workspace, struct cpu_work *work, unsigned step)
     solver->next_piece = 0;
     if (solver->step == 0)
         cpu_pages_reset(&solver->pages);
-    else
-        solver->levels[solver->step - 1].count = 0;
     return step / steps_a_nonce < work->batch.count;
 }
 

@@ -5,8 +5,8 @@
  * 0 makes level 0, the leaves, and step L + 1 joins the items of level L that agree in digit L.
  *
  * An item is a 32-bit link, then its hash bytes from the one in which the key starts. A leaf's link
- * is its index. Any other link names two items of the level below by their sorted positions:
- * later position << CPU_GAP_BITS | distance back to the earlier. */
+ * is its index. Any other link names two items of the level below that share a key: the
+ * later one's position << CPU_GAP_BITS | how many items of that key lie between the two. */
 #pragma once
 
 #include "gpu/cpu/engine.h"
@@ -23,7 +23,6 @@ enum {
 struct cpu_geometry {
     unsigned n, k;
     unsigned digit_bits, bucket_bits;
-    uint32_t bucket_capacity; /* items, for sorting */
 };
 
 static inline uint32_t cpu_bucket_count(const struct cpu_geometry *geometry)
@@ -52,31 +51,28 @@ static inline uint32_t cpu_item_size(const struct cpu_geometry *geometry, unsign
     return CPU_LINK_SIZE + geometry->n / 8 - cpu_key_start(geometry, level) / 8;
 }
 
-/* The links of one level's items, by sorted position. They are all that outlasts a step. */
+/* All that outlasts a step, by position: bucket * slots + slot. Slots go in order of arrival, and
+ * slot 0 stands for none. */
 struct cpu_level {
+    uint32_t slots;
     uint32_t *links;
-    uint32_t capacity;
-    atomic_uint count;
-};
-
-/* One page of a bucket. */
-struct cpu_run {
-    uint32_t page, items;
+    uint16_t *earlier; /* the slot of the last item before this one that has its key */
 };
 
 /* What one thread needs for itself. */
 struct cpu_seat {
     _Alignas(CPU_CACHE_LINE) uint32_t *ends[2]; /* its chain for each bucket: even, odd levels */
-    uint32_t *cursors;                          /* for each key */
-    uint8_t *sorted;      /* one bucket: bucket_capacity items of up to CPU_ITEM_SPAN bytes */
-    struct cpu_run *runs; /* two buckets of up to run_capacity pages each */
     struct cpu_spares spares;
+
+    /* The bucket in hand. */
+    uint16_t *latest; /* for each key, the slot of its last item so far */
+    uint8_t *items;   /* for each slot, up to CPU_ITEM_SPAN bytes */
+    uint32_t *pairs;  /* later slot << 16 | earlier slot */
 };
 
 struct cpu_solver {
     const struct cpu_plan *plan;
     struct cpu_geometry geometry;
-    uint32_t run_capacity;
     struct cpu_seat *seats;
 
     struct cpu_work *work;

@@ -11,18 +11,26 @@ static bool all_differ(const uint32_t *values, size_t count)
     return true;
 }
 
+static uint32_t walk_back(const struct cpu_level *level, uint32_t position, uint32_t steps)
+{
+    uint32_t bucket_start = position - position % level->slots;
+    while (steps-- > 0)
+        position = bucket_start + level->earlier[position];
+    return position;
+}
+
 /* Most false candidates hold one item twice near the top, so each level is checked in passing. */
 bool cpu_tree_leaves(const struct cpu_solver *solver, uint32_t *leaves, unsigned level,
                      uint32_t link)
 {
     leaves[0] = link;
     for (size_t count = 1; level-- > 0; count *= 2) {
-        const uint32_t *links = solver->levels[level].links;
+        const struct cpu_level *below = &solver->levels[level];
         for (size_t i = count; i-- > 0;) {
             uint32_t later = leaves[i] >> CPU_GAP_BITS;
-            uint32_t earlier = later - (leaves[i] & CPU_GAP_MAX);
-            leaves[2 * i] = links[earlier];
-            leaves[2 * i + 1] = links[later];
+            uint32_t earlier = walk_back(below, later, (leaves[i] & CPU_GAP_MAX) + 1);
+            leaves[2 * i] = below->links[earlier];
+            leaves[2 * i + 1] = below->links[later];
         }
         if (!all_differ(leaves, 2 * count))
             return false;

@@ -8,6 +8,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Sanitizers slow the solver down many times, and ThreadSanitizer needs five times the memory. */
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+#if defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
+#define TEST_CPU_RACES_CHECKED 1
+#else
+#define TEST_CPU_RACES_CHECKED 0
+#endif
+#if TEST_CPU_RACES_CHECKED || defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define TEST_CPU_SANITIZED 1
+#else
+#define TEST_CPU_SANITIZED 0
+#endif
+
 static inline struct gpu_settings test_cpu_settings(const char *algorithm, const char *pers,
                                                     unsigned threads)
 {

@@ -49,7 +49,7 @@ static void check_myr_gr_ranges(void)
     check_range("myr-gr", 0, 1, 1.0);
     check_range("myr-gr", UINT32_MAX, 1, 1.0);
     check_range("myr-gr", UINT32_MAX - 76, 77, 0.5);
-    check_range("myr-gr", UINT32_MAX - 1100, 1101, 0.5);
+    check_range("myr-gr", UINT32_MAX - 2200, 2201, 0.5);
     check_range("myr-gr", 0x00ffffe1, 130, 0.5);
     check_range("myr-gr", 7, 600, 0.0);
     for (unsigned i = 0; i < 6; i++)
@@ -136,7 +136,7 @@ static void batches_in_flight_keep_their_own_finds(void **state)
             assert_exact(&settings.pow, batch, &finds);
         }
         if (i < total) {
-            *batch = random_batch(i << 20, test_random() % 2 ? 9 : 1100, 0.5);
+            *batch = random_batch(i << 20, test_random() % 2 ? 9 : 600, 0.5);
             assert_true(gpu_submit(search, &error, batch));
         }
     }

@@ -1,36 +1,37 @@
-/* Equihash's later steps: sort each bucket by key, and join the items that share one. */
+/* Equihash's later steps: thread each bucket's items by key, and join those that share one. */
 #include "gpu/cpu/simd/items.h"
 
 #include <sys/param.h>
 
 enum {
     NARROW = CPU_ITEM_SPAN / 2,
-    PAIRS_AT_ONCE = 8,
-    PAGE_ITEMS_MAX = CPU_PAGE_SIZE / (CPU_LINK_SIZE + 1),
+    SLOT_BITS = 16,
+    PAGES_AHEAD = 2,
+    SLOTS_AHEAD = 512,
 };
 
-typedef uint32_t pair_vector __attribute__((vector_size(4 * PAIRS_AT_ONCE)));
 typedef uint8_t narrow_item __attribute__((vector_size(NARROW)));
 typedef uint8_t wide_item __attribute__((vector_size(CPU_ITEM_SPAN)));
 
-/* The pages of one bucket, from the chains of all seats. */
-struct bucket {
-    struct cpu_run *runs;
-    uint32_t run_count, items;
-};
-
-/* One seat's view of a step. Offsets count bytes from the start of an item. */
+/* One seat's view of a step. */
 struct round {
     struct cpu_solver *solver;
     struct cpu_seat *seat;
     unsigned level; /* of the items read */
-    uint32_t item_size;
+    uint32_t item_size, page_items;
     uint32_t shrink; /* how much shorter the items written are */
     unsigned key_shift;
     uint32_t key_mask;
-    uint32_t digit_offset; /* of the next digit, in a sorted item */
+    uint32_t digit_offset; /* the byte of an item written at which the next digit starts */
     uint32_t digit_mask;   /* the bits loaded from there that belong to the hash */
     unsigned bucket_shift;
+    uint32_t bucket_mask;
+};
+
+/* A walk over one bucket's pages, through the chains of all seats. */
+struct walk {
+    uint32_t bucket, next_seat;
+    uint32_t page, items; /* page 0 before the first and after the last */
 };
 
 static struct round round_for(struct cpu_solver *solver, unsigned seat)
@@ -45,111 +46,91 @@ static struct round round_for(struct cpu_solver *solver, unsigned seat)
         .seat = &solver->seats[seat],
         .level = level,
         .item_size = cpu_item_size(geometry, level),
+        .page_items = cpu_page_items(cpu_item_size(geometry, level)),
         .shrink = cpu_item_size(geometry, level) - cpu_item_size(geometry, level + 1),
         .key_shift = 32 - cpu_key_start(geometry, level) % 8 - key_bits,
         .key_mask = cpu_key_count(geometry) - 1,
         .digit_offset = CPU_LINK_SIZE + next_digit / 8 - cpu_key_start(geometry, level + 1) / 8,
         .digit_mask = UINT32_MAX << (32 - MIN(32, bits_left)),
         .bucket_shift = MIN(31, 32 - next_digit % 8 - geometry->bucket_bits),
+        .bucket_mask = cpu_bucket_count(geometry) - 1,
     };
 }
 
-INLINE const uint8_t *page_bytes(const struct round *round, uint32_t page)
+/* Steps to the next page and returns its bytes. */
+static const uint8_t *turn_page(const struct round *round, struct walk *walk)
 {
-    return round->solver->pages.bytes + (size_t)page * CPU_PAGE_SIZE;
-}
-
-INLINE uint32_t key_of(const struct round *round, const uint8_t *item)
-{
-    return load_bits(item + CPU_LINK_SIZE) >> round->key_shift & round->key_mask;
-}
-
-/* Lists the pages of the next bucket that no seat has taken. False if there is none. */
-static bool take_bucket(const struct round *round, struct bucket *bucket)
-{
-    struct cpu_solver *solver = round->solver;
-    bucket->run_count = bucket->items = 0;
-    uint32_t index;
-    if (!cpu_work_take(solver->work, &index, &solver->next_piece,
-                       cpu_bucket_count(&solver->geometry)))
-        return false;
-    uint32_t full = cpu_page_items(round->item_size);
-    for (unsigned seat = 0; seat < solver->plan->seats; seat++) {
-        uint32_t end = solver->seats[seat].ends[round->level % 2][index];
-        struct cpu_run run = {end / CPU_PAGE_SIZE, end % CPU_PAGE_SIZE / round->item_size};
-        while (run.page && bucket->items + run.items <= solver->geometry.bucket_capacity) {
-            bucket->runs[bucket->run_count++] = run;
-            bucket->items += run.items;
-            run = (struct cpu_run){solver->pages.previous[run.page], full};
-        }
+    const struct cpu_solver *solver = round->solver;
+    walk->page = walk->page ? solver->pages.previous[walk->page] : 0;
+    walk->items = round->page_items;
+    while (!walk->page && walk->next_seat < solver->plan->seats) {
+        uint32_t end = solver->seats[walk->next_seat++].ends[round->level % 2][walk->bucket];
+        walk->page = end / CPU_PAGE_SIZE;
+        walk->items = end % CPU_PAGE_SIZE / round->item_size;
     }
-    return true;
+    return cpu_page_bytes(&solver->pages, walk->page);
 }
 
-/* Sets each key's cursor to the first sorted position of its items. A cursor has the form of a
- * link: the next position, and how many items of that key lie before it. */
-static void count_keys(const struct round *shared, const struct bucket *bucket)
+INLINE void prefetch(const void *start, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += CPU_CACHE_LINE)
+        __builtin_prefetch((const uint8_t *)start + offset);
+}
+
+/* Moves a bucket's items into slots, `width` bytes apart and cut to the form of the next level.
+ * Pairs each item with the last one before it that has its key, and returns the number of pairs. */
+INLINE size_t gather(const struct round *shared, uint32_t bucket, size_t width)
 {
     const struct round round = *shared;
-    uint32_t *cursors = round.seat->cursors;
-    memset(cursors, 0, (round.key_mask + 1) * sizeof *cursors);
-    for (uint32_t i = 0; i < bucket->run_count; i++) {
-        const uint8_t *item = page_bytes(&round, bucket->runs[i].page);
-        const uint8_t *end = item + bucket->runs[i].items * round.item_size;
-        for (; item < end; item += round.item_size)
-            cursors[key_of(&round, item)] += 1 << CPU_GAP_BITS;
-    }
-    uint32_t position = 0;
-    for (uint32_t key = 0; key <= round.key_mask; key++) {
-        uint32_t count = cursors[key];
-        cursors[key] = position;
-        position += count;
-    }
-}
+    const struct cpu_level *level = &round.solver->levels[round.level];
+    uint32_t *links = level->links + bucket * level->slots, *pairs = round.seat->pairs;
+    uint16_t *earlier = level->earlier + bucket * level->slots, *latest = round.seat->latest;
+    uint8_t *items = round.seat->items;
 
-/* Moves a page's items to their sorted positions, `width` bytes apart and already in the form of
- * the next level. Lists each one's pairs with the items of its key that came before, and returns
- * the end of that list. */
-INLINE uint32_t *sort_page(const struct round *round, uint32_t *pairs, uint32_t *links,
-                           struct cpu_run run, size_t width)
-{
-    uint32_t *cursors = round->seat->cursors;
-    uint8_t *sorted = round->seat->sorted;
-    const uint8_t *item = page_bytes(round, run.page);
-    const uint8_t *end = item + run.items * round->item_size;
-    for (; item < end; item += round->item_size) {
-        uint32_t *cursor = &cursors[key_of(round, item)];
-        uint32_t link = *cursor, position = link >> CPU_GAP_BITS, before = link & CPU_GAP_MAX;
-        *cursor = link + (1 << CPU_GAP_BITS) + 1;
-        memcpy(sorted + position * width, item + round->shrink, width);
-        links[position] = load_word(item);
+    struct walk here = {.bucket = bucket}, ahead = here;
+    for (unsigned i = 0; i < PAGES_AHEAD; i++) {
+        const uint8_t *bytes = turn_page(shared, &ahead);
+        prefetch(bytes, ahead.items * round.item_size);
+    }
+    memset(latest, 0, (round.key_mask + 1) * sizeof *latest);
 
-        /* Writing more pairs than there are avoids a branch that cannot be predicted. */
-        pair_vector first = link - (pair_vector){0, 1, 2, 3, 4, 5, 6, 7};
-        memcpy(pairs, &first, sizeof first);
-        if (UNLIKELY(before > PAIRS_AT_ONCE)) {
-            for (uint32_t i = PAIRS_AT_ONCE; i < before; i++)
-                pairs[i] = link - i;
-            *cursor -= before == CPU_GAP_MAX;
+    size_t slot = 1, count = 0;
+    for (const uint8_t *item = turn_page(shared, &here); here.page;) {
+        size_t end = MIN(slot + here.items, level->slots);
+        ptrdiff_t to_ahead = turn_page(shared, &ahead) - item;
+        prefetch(links + slot + SLOTS_AHEAD, here.items * sizeof *links);
+        prefetch(earlier + slot + SLOTS_AHEAD, here.items * sizeof *earlier);
+        for (; slot < end; slot++, item += round.item_size) {
+            __builtin_prefetch(item + to_ahead);
+            uint32_t key = load_bits(item + CPU_LINK_SIZE) >> round.key_shift & round.key_mask;
+            uint16_t partner = latest[key];
+            latest[key] = (uint16_t)slot;
+            earlier[slot] = partner;
+            links[slot] = load_word(item);
+            memcpy(items + slot * width, item + round.shrink, width);
+            /* A branch here could not be predicted. */
+            pairs[count] = (uint32_t)slot << SLOT_BITS | partner;
+            count += partner != 0;
         }
-        pairs += before;
+        uint32_t done = here.page;
+        item = turn_page(shared, &here);
+        cpu_pages_release(&round.solver->pages, &round.seat->spares, done);
     }
-    return pairs;
+    return count;
 }
 
 /* Takes a pair whose next bits all cancel. In the last step that is a candidate. Before it, it is
  * the same leaves twice, and such pairs would soon swamp the rest; only where few bits are left
  * can it be chance. Returns whether the pair should become an item. */
-static bool judge_zero(const struct round *round, uint32_t link)
+__attribute__((cold)) static bool judge_zero(const struct round *round, uint32_t link)
 {
-    const struct cpu_geometry *geometry = &round->solver->geometry;
-    unsigned level = round->level + 1;
-    if (level == geometry->k) {
-        cpu_tree_offer(round->solver, link);
+    const struct cpu_solver *solver = round->solver;
+    if (solver->step == solver->geometry.k) {
+        cpu_tree_offer(solver, link);
         return false;
     }
     uint32_t leaves[1 << (CPU_LEVELS_MAX - 1)];
-    return round->digit_mask != UINT32_MAX && cpu_tree_leaves(round->solver, leaves, level, link);
+    return round->digit_mask != UINT32_MAX && cpu_tree_leaves(solver, leaves, solver->step, link);
 }
 
 INLINE void store_sum(uint8_t *item, const uint8_t *a, const uint8_t *b, size_t width)
@@ -163,80 +144,56 @@ INLINE void store_sum(uint8_t *item, const uint8_t *a, const uint8_t *b, size_t 
     }
 }
 
-/* `base` is the position of the bucket's first item within its level, in the form of a link. */
-INLINE void join_pairs(const struct round *shared, const uint32_t *pairs, const uint32_t *end,
-                       uint32_t base, size_t width, bool last)
+/* Joins the listed pairs, whose links count from `base`. Each is replaced by the pair that reaches
+ * one item further back, if there is one; returns how many are. */
+INLINE size_t join(const struct round *shared, const uint16_t *earlier, size_t count, uint32_t base,
+                   size_t width, bool last)
 {
     const struct round round = *shared;
     const struct writer writer = writer_for(round.solver, round.seat);
-    const uint8_t *sorted = round.seat->sorted;
-    uint32_t bucket_mask = cpu_bucket_count(&round.solver->geometry) - 1;
-    for (; pairs < end; pairs++) {
-        uint32_t link = *pairs;
-        const uint8_t *later = sorted + (link >> CPU_GAP_BITS) * width;
-        const uint8_t *earlier = later - (link & CPU_GAP_MAX) * width;
-        uint32_t bits =
-            load_bits(later + round.digit_offset) ^ load_bits(earlier + round.digit_offset);
-        if (UNLIKELY((bits & round.digit_mask) == 0) && !judge_zero(shared, base + link))
+    const uint8_t *items = round.seat->items;
+    uint32_t *kept = round.seat->pairs;
+    for (const uint32_t *pair = kept, *end = pair + count; pair < end; pair++) {
+        size_t slot = *pair >> SLOT_BITS, partner = (uint16_t)*pair;
+        uint32_t further = earlier[partner];
+        *kept = (uint32_t)slot << SLOT_BITS | further;
+        kept += further != 0;
+
+        const uint8_t *a = items + slot * width, *b = items + partner * width;
+        uint32_t link = base + ((uint32_t)slot << CPU_GAP_BITS);
+        uint32_t bits = load_bits(a + round.digit_offset) ^ load_bits(b + round.digit_offset);
+        if (UNLIKELY((bits & round.digit_mask) == 0) && !judge_zero(shared, link))
             continue;
-        if (last)
-            continue;
-        uint8_t *item = append(&writer, bits >> round.bucket_shift & bucket_mask);
-        store_sum(item, later, earlier, width);
-        store_word(item, base + link);
+        if (!last) {
+            uint8_t *item = append(&writer, bits >> round.bucket_shift & round.bucket_mask);
+            store_sum(item, a, b, width);
+            store_word(item, link);
+        }
     }
+    return (size_t)(kept - round.seat->pairs);
 }
 
-INLINE void prefetch_page(const struct round *round, uint32_t page)
+INLINE void collide(const struct round *round, size_t width, bool last)
 {
-    const uint8_t *bytes = page_bytes(round, page);
-    UNROLL
-    for (size_t line = 0; line < CPU_PAGE_SIZE; line += CPU_CACHE_LINE)
-        __builtin_prefetch(bytes + line, 0, 2);
-}
-
-/* Pairs are joined page by page, while their items are still in the L1 cache. Meanwhile the next
- * bucket comes in from memory. */
-INLINE void join_bucket(const struct round *shared, const struct bucket *bucket,
-                        const struct bucket *next, uint32_t base, size_t width, bool last)
-{
-    const struct round round = *shared;
-    struct cpu_solver *solver = round.solver;
-    uint32_t *links = solver->levels[round.level].links + base;
-    uint32_t pairs[PAGE_ITEMS_MAX * CPU_GAP_MAX + PAIRS_AT_ONCE];
-    for (uint32_t i = 0; i < bucket->run_count; i++) {
-        if (i < next->run_count)
-            prefetch_page(&round, next->runs[i].page);
-        const uint32_t *end = sort_page(&round, pairs, links, bucket->runs[i], width);
-        cpu_pages_release(&solver->pages, &round.seat->spares, bucket->runs[i].page);
-        join_pairs(shared, pairs, end, base << CPU_GAP_BITS, width, last);
+    struct cpu_solver *solver = round->solver;
+    const struct cpu_level *level = &solver->levels[round->level];
+    uint32_t bucket;
+    while (cpu_work_take(solver->work, &bucket, &solver->next_piece, round->bucket_mask + 1)) {
+        uint32_t start = bucket * level->slots;
+        size_t count = gather(round, bucket, width);
+        for (uint32_t gap = 0; gap <= CPU_GAP_MAX && count > 0; gap++)
+            count = join(round, level->earlier + start, count, start << CPU_GAP_BITS | gap, width,
+                         last);
     }
-}
-
-static void collide_bucket(const struct round *round, const struct bucket *bucket,
-                           const struct bucket *next)
-{
-    struct cpu_level *level = &round->solver->levels[round->level];
-    uint32_t base = atomic_fetch_add_explicit(&level->count, bucket->items, memory_order_relaxed);
-    if (base + bucket->items > level->capacity)
-        return;
-    count_keys(round, bucket);
-    if (round->level + 1 == round->solver->geometry.k)
-        join_bucket(round, bucket, next, base, NARROW, true);
-    else if (round->item_size - round->shrink <= NARROW)
-        join_bucket(round, bucket, next, base, NARROW, false);
-    else
-        join_bucket(round, bucket, next, base, CPU_ITEM_SPAN, false);
 }
 
 void VARIANT(cpu_collide)(struct cpu_solver *solver, unsigned seat)
 {
     const struct round round = round_for(solver, seat);
-    struct bucket buckets[2] = {{.runs = round.seat->runs},
-                                {.runs = round.seat->runs + solver->run_capacity}};
-    bool more = take_bucket(&round, &buckets[0]);
-    for (unsigned turn = 0; more; turn ^= 1) {
-        more = take_bucket(&round, &buckets[turn ^ 1]);
-        collide_bucket(&round, &buckets[turn], &buckets[turn ^ 1]);
-    }
+    if (solver->step == solver->geometry.k)
+        collide(&round, NARROW, true);
+    else if (round.item_size - round.shrink <= NARROW)
+        collide(&round, NARROW, false);
+    else
+        collide(&round, CPU_ITEM_SPAN, false);
 }

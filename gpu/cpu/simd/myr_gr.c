@@ -8,11 +8,25 @@ enum {
     LANES = VECTOR_SIZE,
     COLUMNS = 16,
     ROWS = 8,
+    STATE_SIZE = BLOCK_GROESTL_STATE_SIZE,
     NONCE_OFFSET = 76,
+    ALL_COLUMNS = 0xffff,
+    DIGEST_COLUMNS = 0xff00,
 };
 
+/* In the order of block/groestl.h. Between rounds it already holds the next round's constants:
+ * added at the end of a round, they merge with the last sum of MixBytes. */
 struct state {
-    v8 bytes[BLOCK_GROESTL_STATE_SIZE]; /* in the order of block/groestl.h */
+    v8 bytes[STATE_SIZE];
+};
+
+/* P or Q of the message block. The nonce reaches only four columns of the first round's result, so
+ * the rest are kept from one nonce to the next. */
+struct branch {
+    struct state input, first_round;
+    unsigned stale_columns;
+    unsigned nonce_columns;
+    uint16_t sources[STATE_SIZE]; /* ShiftBytes: for each vector, the offset it is taken from */
 };
 
 INLINE uint8_t round_constant(enum block_groestl_permutation permutation, unsigned round,
@@ -26,105 +40,157 @@ INLINE uint8_t round_constant(enum block_groestl_permutation permutation, unsign
 
 /* MixBytes multiplies by the circulant (2 2 3 4 5 3 5 7). Sums of neighbours are shared between
  * the rows, and Horner's rule leaves two doublings for each. */
-INLINE void mix(v8 out[ROWS], const v8 in[ROWS])
+INLINE void mix(v8 out[ROWS], const v8 in[ROWS], const uint8_t addends[ROWS])
 {
-    v8 pair[ROWS], ones[ROWS], fours[ROWS];
-    UNROLL
-    for (unsigned i = 0; i < ROWS; i++)
-        pair[i] = in[i] ^ in[(i + 1) % ROWS];
-    UNROLL
+    v8 pair[ROWS], doubled[ROWS], odd[ROWS];
+    UNROLLED
     for (unsigned i = 0; i < ROWS; i++) {
-        ones[i] = pair[(i + 4) % ROWS] ^ pair[(i + 6) % ROWS] ^ in[(i + 2) % ROWS];
-        fours[i] = pair[(i + 3) % ROWS] ^ pair[(i + 6) % ROWS];
+        pair[i] = in[i] ^ in[(i + 1) % ROWS];
+        doubled[i] = twice(pair[i]);
     }
-    UNROLL
+    UNROLLED
     for (unsigned i = 0; i < ROWS; i++)
-        out[i] = twice(twice(fours[i]) ^ ones[(i + 3) % ROWS]) ^ ones[i];
-}
-
-/* A round, but with the next round's constants at its end in place of its own at its start. There
- * they merge with the last sum of MixBytes. */
-INLINE void late_round(struct state *restrict out, const struct state *restrict in,
-                       enum block_groestl_permutation permutation, unsigned round)
-{
-    const uint8_t *shift = block_groestl_shift[permutation];
-    for (unsigned column = 0; column < COLUMNS; column++) {
-        v8 boxed[ROWS], mixed[ROWS];
-        UNROLL
-        for (unsigned row = 0; row < ROWS; row++)
-            boxed[row] = substitute(in->bytes[(column + shift[row]) % COLUMNS * ROWS + row]);
-        mix(mixed, boxed);
-        UNROLL
-        for (unsigned row = 0; row < ROWS; row++)
-            out->bytes[column * ROWS + row] =
-                mixed[row] ^ round_constant(permutation, round + 1, column, row);
+        odd[i] = sum3(pair[(i + 4) % ROWS], pair[(i + 6) % ROWS], in[(i + 2) % ROWS]);
+    UNROLLED
+    for (unsigned i = 0; i < ROWS; i++) {
+        v8 half = sum3(doubled[(i + 3) % ROWS], doubled[(i + 6) % ROWS], odd[(i + 3) % ROWS]);
+        out[i] = sum3(twice(half), odd[i], (v8){0} + addends[i]);
     }
 }
 
-INLINE void add_constants(struct state *state, enum block_groestl_permutation permutation,
-                          unsigned round)
+/* Works out the columns whose bits are set. */
+INLINE void one_round(struct state *restrict out, const struct state *restrict in,
+                      const uint16_t *sources, enum block_groestl_permutation permutation,
+                      unsigned round, unsigned columns)
 {
     for (unsigned column = 0; column < COLUMNS; column++) {
-        UNROLL
-        for (unsigned row = 0; row < ROWS; row++)
-            state->bytes[column * ROWS + row] ^= round_constant(permutation, round, column, row);
+        if (columns != ALL_COLUMNS && !(columns >> column & 1))
+            continue;
+        v8 boxed[ROWS];
+        uint8_t constants[ROWS];
+        UNROLLED
+        for (unsigned row = 0; row < ROWS; row++) {
+            const char *source = (const char *)in + sources[(size_t)column * ROWS + row];
+            boxed[row] = substitute(*(const v8 *)source);
+            constants[row] = round_constant(permutation, round + 1, column, row);
+        }
+        mix(out->bytes + column * ROWS, boxed, constants);
     }
 }
 
-INLINE void permute(struct state *state, enum block_groestl_permutation permutation)
+/* All rounds after the first. `in` may be `spare`. */
+INLINE void later_rounds(struct state *out, struct state *spare, const struct state *in,
+                         const uint16_t *sources, enum block_groestl_permutation permutation,
+                         unsigned last_columns)
 {
-    struct state other;
-    add_constants(state, permutation, 0);
-    for (unsigned round = 0; round < BLOCK_GROESTL_ROUNDS; round += 2) {
-        late_round(&other, state, permutation, round);
-        late_round(state, &other, permutation, round + 1);
+    for (unsigned round = 1; round < BLOCK_GROESTL_ROUNDS - 1; round++) {
+        struct state *to = round % 2 ? out : spare;
+        one_round(to, in, sources, permutation, round, ALL_COLUMNS);
+        in = to;
     }
-    add_constants(state, permutation, BLOCK_GROESTL_ROUNDS);
+    one_round(out, in, sources, permutation, BLOCK_GROESTL_ROUNDS - 1, last_columns);
 }
 
-static void permute_p(struct state *state)
+static void prepare_branch(struct branch *branch, enum block_groestl_permutation permutation,
+                           const uint8_t message[STATE_SIZE])
 {
-    permute(state, BLOCK_GROESTL_P);
+    branch->stale_columns = ALL_COLUMNS;
+    branch->nonce_columns = 0;
+    for (unsigned i = 0; i < STATE_SIZE; i++) {
+        unsigned column = i / ROWS, row = i % ROWS;
+        uint8_t byte = message[i] ^ round_constant(permutation, 0, column, row);
+        if (permutation == BLOCK_GROESTL_P)
+            byte ^= block_groestl_initial[i];
+        branch->input.bytes[i] = (v8){0} + byte;
+
+        unsigned source = (i + ROWS * block_groestl_shift[permutation][row]) % STATE_SIZE;
+        branch->sources[i] = (uint16_t)(source * sizeof(v8));
+        if (source / 4 == NONCE_OFFSET / 4)
+            branch->nonce_columns |= 1U << column;
+    }
 }
 
-/* Groestl-512 of the padded header with LANES nonces. The digest is the second half of `out`. */
-static void groestl(struct state *out, const uint8_t *message, uint32_t first)
+/* The initial value has nothing but zeros where the nonce is. */
+INLINE void run_branch(struct state *out, struct state *spare, struct branch *branch,
+                       enum block_groestl_permutation permutation, const v8 nonce[4])
 {
-    struct state *p = out, q;
-    for (unsigned i = 0; i < BLOCK_GROESTL_STATE_SIZE; i++)
-        q.bytes[i] = (v8){0} + message[i];
-    for (unsigned byte = 0; byte < 4; byte++)
-        for (unsigned lane = 0; lane < LANES; lane++)
-            q.bytes[NONCE_OFFSET + byte][lane] = (uint8_t)((first + lane) >> 8 * byte);
-    for (unsigned i = 0; i < BLOCK_GROESTL_STATE_SIZE; i++)
-        p->bytes[i] = q.bytes[i] ^ block_groestl_initial[i];
-
-    permute_p(p);
-    permute(&q, BLOCK_GROESTL_Q);
-    for (unsigned i = 0; i < BLOCK_GROESTL_STATE_SIZE; i++)
-        p->bytes[i] = q.bytes[i] ^= p->bytes[i] ^ block_groestl_initial[i];
-    permute_p(p);
-    for (unsigned i = BLOCK_GROESTL_STATE_SIZE / 2; i < BLOCK_GROESTL_STATE_SIZE; i++)
-        p->bytes[i] ^= q.bytes[i];
+    for (unsigned i = NONCE_OFFSET; i < NONCE_OFFSET + 4; i++)
+        branch->input.bytes[i] =
+            nonce[i - NONCE_OFFSET] ^ round_constant(permutation, 0, i / ROWS, i % ROWS);
+    one_round(&branch->first_round, &branch->input, branch->sources, permutation, 0,
+              branch->stale_columns);
+    branch->stale_columns = branch->nonce_columns;
+    later_rounds(out, spare, &branch->first_round, branch->sources, permutation, ALL_COLUMNS);
 }
 
-/* The big-endian words of every fourth digest: word lane i gets that of byte lane 4i + quarter. */
-static void digest_words(v32 words[16], const struct state *state, unsigned quarter)
+/* The bytes of LANES nonces. A lane whose low byte has wrapped takes the rest from the last. */
+static void spread_nonces(v8 nonce[4], uint32_t first)
 {
-    const v8 *digest = state->bytes + BLOCK_GROESTL_STATE_SIZE / 2;
-    for (unsigned i = 0; i < 16; i++) {
-        v32 word = {0};
-        UNROLL
-        for (unsigned byte = 0; byte < 4; byte++)
-            word = word << 8 | ((v32)digest[4 * i + byte] >> 8 * quarter & 0xff);
-        words[i] = word;
+    v8 lanes = {0};
+    UNROLLED
+    for (unsigned lane = 0; lane < LANES; lane++)
+        lanes[lane] = (uint8_t)lane;
+    nonce[0] = lanes + (uint8_t)first;
+    v8 wrapped = (v8)(nonce[0] < lanes);
+    for (unsigned byte = 1; byte < 4; byte++) {
+        uint8_t early = (uint8_t)(first >> 8 * byte), late = (uint8_t)((first + LANES) >> 8 * byte);
+        nonce[byte] = (~wrapped & early) | (wrapped & late);
+    }
+}
+
+/* Groestl-512 of the header with LANES nonces. The digest is the second half of `out`. */
+static void groestl(struct state *out, struct branch branches[2], uint32_t first)
+{
+    const unsigned last = BLOCK_GROESTL_ROUNDS;
+    struct state chain, spare;
+    v8 nonce[4];
+    spread_nonces(nonce, first);
+    run_branch(&chain, &spare, &branches[BLOCK_GROESTL_P], BLOCK_GROESTL_P, nonce);
+    run_branch(out, &spare, &branches[BLOCK_GROESTL_Q], BLOCK_GROESTL_Q, nonce);
+
+    /* Both results hold the constants of a round that never comes. Those go, and the first ones of
+     * the output transformation come. */
+    for (unsigned column = 0; column < COLUMNS; column++) {
+        UNROLLED
+        for (unsigned row = 0; row < ROWS; row++) {
+            unsigned i = column * ROWS + row;
+            uint8_t addend = block_groestl_initial[i] ^
+                             round_constant(BLOCK_GROESTL_P, last, column, row) ^
+                             round_constant(BLOCK_GROESTL_Q, last, column, row) ^
+                             round_constant(BLOCK_GROESTL_P, 0, column, row);
+            chain.bytes[i] ^= out->bytes[i] ^ addend;
+        }
+    }
+    const uint16_t *sources = branches[BLOCK_GROESTL_P].sources;
+    one_round(&spare, &chain, sources, BLOCK_GROESTL_P, 0, ALL_COLUMNS);
+    later_rounds(out, &spare, &spare, sources, BLOCK_GROESTL_P, DIGEST_COLUMNS);
+
+    /* Here P's first and unused last constants meet, and only the round number is left of them. */
+    for (unsigned i = STATE_SIZE / 2; i < STATE_SIZE; i++)
+        out->bytes[i] ^= chain.bytes[i] ^ (uint8_t)(i % ROWS == 0 ? last : 0);
+}
+
+/* Turns four byte vectors into four of big-endian words: lane i of words[q] is made of the bytes
+ * in lane 4i + q. */
+INLINE void bytes_to_words(v32 words[4][16], unsigned word, const v8 bytes[4])
+{
+    const uint32_t even = 0x00ff00ff, low = 0x0000ffff;
+    v32 halves[2][2];
+    UNROLLED
+    for (unsigned half = 0; half < 2; half++) {
+        v32 first = (v32)bytes[2 * half], second = (v32)bytes[2 * half + 1];
+        halves[0][half] = (first << 8 & ~even) | (second & even);
+        halves[1][half] = (first & ~even) | (second >> 8 & even);
+    }
+    UNROLLED
+    for (unsigned odd = 0; odd < 2; odd++) {
+        words[odd][word] = halves[odd][0] << 16 | (halves[odd][1] & low);
+        words[2 + odd][word] = (halves[odd][0] & ~low) | halves[odd][1] >> 16;
     }
 }
 
 static bool lane_wins(const v32 hash[8], unsigned lane, const struct block_target *target)
 {
-    if (__builtin_bswap32(hash[7][lane]) > block_load32(target->bytes + 28))
-        return false;
     struct block_pow_hash whole;
     for (unsigned i = 0; i < 8; i++)
         block_store32(whole.bytes + 4 * i, __builtin_bswap32(hash[i][lane]));
@@ -134,21 +200,27 @@ static bool lane_wins(const v32 hash[8], unsigned lane, const struct block_targe
 size_t VARIANT(cpu_myr_gr)(uint32_t *winners, const struct gpu_batch *batch, uint32_t first,
                            uint32_t count)
 {
-    uint8_t message[BLOCK_GROESTL_STATE_SIZE];
+    uint8_t message[STATE_SIZE];
     block_groestl_pad(message, batch->input);
+    struct branch branches[2];
+    prepare_branch(&branches[BLOCK_GROESTL_P], BLOCK_GROESTL_P, message);
+    prepare_branch(&branches[BLOCK_GROESTL_Q], BLOCK_GROESTL_Q, message);
+    uint32_t target_top = block_load32(batch->target.bytes + 28);
+
     size_t won = 0;
     for (uint32_t done = 0; done < count; done += LANES) {
         struct state state;
-        groestl(&state, message, first + done);
-        for (unsigned quarter = 0; quarter < 4; quarter++) {
-            v32 words[16], hash[8];
-            digest_words(words, &state, quarter);
-            VARIANT(cpu_sha256)(hash, words);
-            for (unsigned lane = 0; lane < LANES / 4; lane++) {
-                uint32_t offset = done + 4 * lane + quarter;
-                if (offset < count && lane_wins(hash, lane, &batch->target))
-                    winners[won++] = first + offset;
-            }
+        v32 words[4][16], hashes[4][8];
+        groestl(&state, branches, first + done);
+        for (unsigned word = 0; word < 16; word++)
+            bytes_to_words(words, word, state.bytes + STATE_SIZE / 2 + 4 * word);
+        for (unsigned quarter = 0; quarter < 4; quarter += WAYS)
+            VARIANT(cpu_sha256)(hashes + quarter, words + quarter);
+        for (uint32_t lane = 0; lane < LANES && lane < count - done; lane++) {
+            const v32 *hash = hashes[lane % 4];
+            if (__builtin_bswap32(hash[7][lane / 4]) <= target_top &&
+                lane_wins(hash, lane / 4, &batch->target))
+                winners[won++] = first + done + lane;
         }
     }
     return won;

@@ -3,5 +3,5 @@
 
 #include "gpu/cpu/simd/vector.h"
 
-/* Both are in words, as the specification reads and writes them. */
-void VARIANT(cpu_sha256)(v32 hash[8], const v32 message[16]);
+/* Both are in words, as the specification reads and writes them. The messages are used up. */
+void VARIANT(cpu_sha256)(v32 hashes[WAYS][8], v32 messages[WAYS][16]);

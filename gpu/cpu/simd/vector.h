@@ -9,21 +9,25 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "lanes are read as little-endian");
 
+/* WAYS states of BLAKE2b or SHA-256 fit in the registers at once, and hide each other's latency. */
 #if defined(CPU_BUILD_AVX512)
 #include <immintrin.h>
 #define VARIANT(name) name##_avx512
 #define VECTOR_SIZE 64
+#define WAYS 2
 #elif defined(CPU_BUILD_AVX2)
 #include <immintrin.h>
 #define VARIANT(name) name##_avx2
 #define VECTOR_SIZE 32
+#define WAYS 1
 #else
 #define VARIANT(name) name##_portable
 #define VECTOR_SIZE 16
+#define WAYS 1
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("GCC unroll 64")
+#define UNROLLED _Pragma("GCC unroll 64")
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 typedef uint8_t v8 __attribute__((vector_size(VECTOR_SIZE)));
@@ -37,7 +41,34 @@ INLINE v32 rotate32(v32 words, unsigned bits)
 
 INLINE v64 rotate64(v64 words, unsigned bits)
 {
+#if defined(CPU_BUILD_AVX2)
+    /* There is no rotation, but one shuffle moves whole bytes. */
+    if (bits % 8 == 0) {
+        uint64_t order = 0x0706050403020100;
+        uint64_t low = order >> bits | order << (64 - bits), high = low + 0x0808080808080808;
+        return (v64)_mm256_shuffle_epi8((__m256i)words, (__m256i)(v64){low, high, low, high});
+    }
+#endif
     return words >> bits | words << (64 - bits);
+}
+
+/* Left to themselves, compilers regroup such sums into more instructions. */
+INLINE v8 sum3(v8 a, v8 b, v8 c)
+{
+#if defined(CPU_BUILD_AVX512)
+    return (v8)_mm512_ternarylogic_epi32((__m512i)a, (__m512i)b, (__m512i)c, 0x96);
+#else
+    return a ^ b ^ c;
+#endif
+}
+
+INLINE v32 majority(v32 a, v32 b, v32 c)
+{
+#if defined(CPU_BUILD_AVX512)
+    return (v32)_mm512_ternarylogic_epi32((__m512i)a, (__m512i)b, (__m512i)c, 0xe8);
+#else
+    return b ^ ((a ^ b) & (b ^ c));
+#endif
 }
 
 /* The AES S-box on each byte. */
@@ -55,10 +86,10 @@ INLINE v8 substitute(v8 bytes)
     return (v8)_mm256_set_m128i(high, low);
 #else
     v64 result = {0};
-    UNROLL
+    UNROLLED
     for (unsigned word = 0; word < VECTOR_SIZE / 8; word++) {
         uint64_t from = ((v64)bytes)[word], to = 0;
-        UNROLL
+        UNROLLED
         for (unsigned shift = 0; shift < 64; shift += 8)
             to |= (uint64_t)block_groestl_sbox[from >> shift & 0xff] << shift;
         result[word] = to;
