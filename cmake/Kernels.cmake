@@ -93,7 +93,8 @@ function(adit_kernel)
       adit_gencode(gencode ${kib} "${kernel_SHARED_KIB}")
       add_custom_command(OUTPUT ${file}
         COMMAND ${ADIT_NVCC} -x cu -fatbin -Xfatbin=-compress-all -Wno-deprecated-gpu-targets
-                -diag-suppress=177 ${gencode} -I${PROJECT_SOURCE_DIR} ${options}
+                -allow-unsupported-compiler -diag-suppress=177 ${gencode}
+                -I${PROJECT_SOURCE_DIR} ${options}
                 -MD -MF ${file}.d -o ${file} ${kernel_SOURCE}
         DEPFILE ${file}.d VERBATIM
         COMMENT "Building CUDA kernels of ${kernel_NAME} for ${kib} KiB")

@@ -16,8 +16,10 @@ struct cuda {
 
 static void check(struct cuda *cuda, const char *call, int code)
 {
+    bool is_fault = code >= CUDA_FIRST_FAULT && code <= CUDA_LAST_FAULT;
     if (code)
-        gpu_context_fail(&cuda->base, "%s: %s", call, cuda_driver_text(cuda->driver, code));
+        gpu_context_fail(&cuda->base, "%s: %s%s", call, cuda_driver_text(cuda->driver, code),
+                         is_fault ? "; CUDA may need adit to be restarted" : "");
 }
 
 #define CALL(cuda, name, ...)                                                                      \
@@ -99,8 +101,7 @@ static struct gpu_context *cuda_open(unsigned index, unsigned streams)
     for (unsigned i = 0; i < streams; i++)
         CALL(cuda, cuStreamCreate, &cuda->streams[i], CUDA_STREAM_NON_BLOCKING);
     for (unsigned i = 0; i < GPU_DEPTH_MAX; i++)
-        CALL(cuda, cuEventCreate, &cuda->marks[i],
-             CUDA_EVENT_BLOCKING_SYNC | CUDA_EVENT_DISABLE_TIMING);
+        CALL(cuda, cuEventCreate, &cuda->marks[i], CUDA_EVENT_DISABLE_TIMING);
     CALL(cuda, cuMemGetInfo, &available, &total);
     base->units = attribute(cuda, device, CUDA_ATTRIBUTE_MULTIPROCESSORS);
     base->max_threads = attribute(cuda, device, CUDA_ATTRIBUTE_MAX_THREADS);
@@ -201,10 +202,20 @@ static bool cuda_mark(struct gpu_context *context, struct error *error, unsigned
     return gpu_context_ok(context, error);
 }
 
+/* Whether the device has reached the mark, or never will. */
+static bool is_reached(struct gpu_context *context, unsigned slot)
+{
+    struct cuda *cuda = (struct cuda *)context;
+    int code = cuda->driver->cuEventQuery(cuda->marks[slot]);
+    if (code == CUDA_NOT_READY)
+        return false;
+    check(cuda, "cuEventQuery", code);
+    return true;
+}
+
 static bool cuda_wait(struct gpu_context *context, struct error *error, unsigned slot)
 {
-    struct cuda *cuda = enter(context);
-    CALL(cuda, cuEventSynchronize, cuda->marks[slot]);
+    gpu_context_sleep(&enter(context)->base, slot, is_reached);
     return gpu_context_ok(context, error);
 }
 

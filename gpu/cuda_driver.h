@@ -19,9 +19,13 @@ enum {
 
     CUDA_CONTEXT_BLOCKING_SYNC = 4,
     CUDA_STREAM_NON_BLOCKING = 1,
-    CUDA_EVENT_BLOCKING_SYNC = 1,
     CUDA_EVENT_DISABLE_TIMING = 2,
     CUDA_FUNCTION_MAX_DYNAMIC_SHARED = 8,
+
+    CUDA_NOT_READY = 600,
+    /* Among these are a kernel's faults, which the driver holds against the whole process. */
+    CUDA_FIRST_FAULT = 700,
+    CUDA_LAST_FAULT = 719,
 };
 
 /* X(name, suffix of the symbol with this signature, parameters). Each returns 0 or an error code.
@@ -54,8 +58,7 @@ enum {
     X(cuStreamCreate, "", void **stream, unsigned flags)                                           \
     X(cuEventQuery, "", void *event)                                                               \
     X(cuEventCreate, "", void **event, unsigned flags)                                             \
-    X(cuEventRecord, "", void *event, void *stream)                                                \
-    X(cuEventSynchronize, "", void *event)
+    X(cuEventRecord, "", void *event, void *stream)
 
 struct cuda_driver {
 #define CUDA_MEMBER(name, suffix, ...) int (*(name))(__VA_ARGS__);

@@ -53,20 +53,22 @@ void gpu_context_load(struct gpu_context *context, const struct gpu_image *image
         context->runtime->load(context, image, options ? options : "");
 }
 
-/* The drivers' own blocking calls spin. Waking costs too, so the first nap is most of the previous
- * wait, and each later one is a fraction of the time so far. */
+/* NVIDIA's blocking calls spin under OpenCL, and cost more than this under CUDA. Waking costs too,
+ * so the first nap is most of the previous wait, and each later one is a fraction of the time so
+ * far. */
 void gpu_context_sleep(struct gpu_context *context, unsigned slot,
                        bool (*is_reached)(struct gpu_context *context, unsigned slot))
 {
-    const double shortest = 0.0001, longest = 0.005;
+    const double shortest = 0.0002, longest = 0.005;
     double waited = 0;
-    while (!is_reached(context, slot) && !context->failed) {
-        double nap = waited > 0 ? waited / 4 : context->last_wait_seconds * 3 / 4;
+    while (!context->failed && !is_reached(context, slot)) {
+        double nap = waited > 0 ? waited / 4 : context->last_wait_seconds * 7 / 8;
         nap = fmin(fmax(nap, shortest), longest);
         nanosleep(&(struct timespec){.tv_nsec = (long)(nap * 1e9)}, NULL);
         waited += nap;
     }
-    context->last_wait_seconds = waited;
+    if (waited > 0)
+        context->last_wait_seconds = waited;
 }
 
 bool gpu_context_ok(const struct gpu_context *context, struct error *error)

@@ -1,7 +1,8 @@
 /* What a GPU search needs of CUDA or OpenCL, as one table of operations.
  *
  * A context owns its memory, kernels and streams, and closing it frees them all. It shares nothing
- * with any other, so a device that faulted can be opened again. One thread uses it.
+ * with any other, so a device that failed can be opened again, except that after a kernel's fault
+ * NVIDIA's driver refuses the device until the process ends. One thread uses a context.
  *
  * A context stays failed after its first failure: later operations do nothing and give zeros. So a
  * caller sets everything up and asks gpu_context_ok() once, or queues a batch and tests `mark`. */
@@ -132,7 +133,7 @@ void gpu_context_load(struct gpu_context *context, const struct gpu_image *image
 /* Whether everything so far has worked. If not, the error is the first failure. */
 MUST_USE bool gpu_context_ok(const struct gpu_context *context, struct error *error);
 
-/* For the runtimes' `wait`: sleeps until `is_reached` says yes, or the context fails. */
+/* For the runtimes' `wait`: sleeps until `is_reached` says yes, unless the context has failed. */
 void gpu_context_sleep(struct gpu_context *context, unsigned slot,
                        bool (*is_reached)(struct gpu_context *context, unsigned slot));
 

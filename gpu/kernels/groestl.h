@@ -4,7 +4,8 @@
 
 #include "gpu/kernels/platform.h"
 
-/* The geometry for so many KiB of shared memory: the narrow table, and the wide tables that fit. */
+/* The geometry for so many KiB of shared memory: the narrow table, and the wide tables that fit.
+ * One wide table would fit in 64 KiB, but Turing has too little shared bandwidth to gain by it. */
 #define GROESTL_TABLE_BYTES (32 * 1024)
 #define GROESTL_WIDE_TABLES(kib) ((kib) >= 160 ? 4 : (kib) >= 96 ? 2 : 0)
 #define GROESTL_THREADS 512 /* under OpenCL, fewer if the device says so */

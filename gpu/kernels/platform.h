@@ -11,7 +11,6 @@
 
 #if defined(__CUDACC__)
 
-#define PLATFORM_DEVICE 1
 #define PLATFORM_PTX (__CUDA_ARCH__ / 10) /* such as 90; 0 where there is no inline PTX */
 typedef unsigned char u8;
 typedef unsigned short u16;
@@ -23,9 +22,7 @@ typedef unsigned long long u64;
 #define DEVICE static __device__ __forceinline__
 #define GLOBAL
 #define SHARED
-#define CONSTANT
 #define CONSTANT_TABLE static __constant__ const
-#define RESTRICT __restrict__
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
@@ -49,9 +46,8 @@ extern __shared__ uint4 shared_memory[];
 typedef uint2 u32x2;
 typedef uint4 u32x4;
 
-#elif defined(__OPENCL_VERSION__)
+#elif defined(__OPENCL_C_VERSION__)
 
-#define PLATFORM_DEVICE 1
 #define PLATFORM_PTX OPENCL_NVIDIA /* set by gpu/opencl_program.c */
 typedef uchar u8;
 typedef ushort u16;
@@ -63,14 +59,14 @@ typedef ulong u64;
 #define DEVICE static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define SHARED __local
-#define CONSTANT __constant
 #define CONSTANT_TABLE static __constant
-#define RESTRICT restrict
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration and a type cannot have them */
 #define SHARED_PARAMETER __local uint4 *shared_memory __attribute__((unused))
 #define SHARED_MEMORY(type) ((__local type *)shared_memory)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define thread_index() ((u32)get_local_id(0))
 #define group_index() ((u32)get_group_id(0))
@@ -87,7 +83,6 @@ typedef uint4 u32x4;
 #include <stdbool.h>
 #include <stdint.h>
 
-#define PLATFORM_DEVICE 0
 #define PLATFORM_PTX 0
 typedef uint8_t u8;
 typedef uint16_t u16;
@@ -97,9 +92,7 @@ typedef uint64_t u64;
 #define DEVICE static inline
 #define GLOBAL
 #define SHARED
-#define CONSTANT
 #define CONSTANT_TABLE static const
-#define RESTRICT restrict
 #define UNROLL
 #define NO_UNROLL
 
@@ -122,7 +115,7 @@ DEVICE u32 funnel_right(u32 low, u32 high, u32 bits)
 /* Rotates by 0 to 31 bits. */
 DEVICE u32 rotate_right(u32 word, u32 bits)
 {
-#if defined(__OPENCL_VERSION__) && !PLATFORM_PTX
+#if defined(__OPENCL_C_VERSION__) && !PLATFORM_PTX
     return rotate(word, -bits);
 #else
     return word >> bits | word << (-bits & 31);
