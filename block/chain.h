@@ -84,6 +84,7 @@ struct block_chain {
     struct block_eras run_limits;
     const struct block_algorithm *forced_algorithm; /* by block_chains_recognise() */
     char forced_pers[BLOCK_PERS_SIZE + 1];
+    bool check_sync;  /* whether adit itself looks for signs that the node is behind */
     bool checks_work; /* false where the node takes any solution */
     enum block_layout layout;
     /* Below this height, a coinbase older than version 5 makes the history root the third hash. */
