@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from harness import HARD, Miner, wait_until
+
 # 2^28 hashes a block.
 MYRIAD_BITS = 0x1D0FFFFF
 # 16 solutions a block.
@@ -33,3 +35,11 @@ def test_every_block_is_accepted(adit, start_node, device, chain, settings):
     node = start_node(chain, network="main", transactions=3, **settings)
     payout = [] if "genesis" in settings else node.payout
     assert device in node.generate(adit, 3, "-d", device, *payout).log
+
+
+@pytest.mark.parametrize("device", ["cuda:0"], indirect=True)
+def test_mining_goes_on_when_the_nonce_runs_out(adit, start_node, device):
+    node = start_node(bits=HARD)
+    miner = Miner(adit, "-d", device, *node.args, "--refresh", 3600)
+    wait_until(lambda: miner.attempts() > 1.1 * 2**32, "more hashes than one header allows")
+    assert miner.run.stop().expect().log.count("work for height") == 1

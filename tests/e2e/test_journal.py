@@ -1,5 +1,6 @@
 """A found block is kept until a node has judged it, and `adit blocks` tells the truth about it."""
 
+import json
 import os
 import signal
 import threading
@@ -7,7 +8,7 @@ import time
 
 import pytest
 
-from harness import CPU, Exit, faults, submitted, wait_until
+from harness import CPU, HARD, Exit, Miner, faults, submitted, wait_until
 from node.chains import CHAINS
 
 
@@ -188,6 +189,46 @@ def test_a_full_disk_does_not_stop_submission(adit, node, start_proxy):
     node.args = proxy.args
     # Writes fail past 32 KiB: room for the log, but not for a block.
     generate_despite(adit, node, ["sh", "-c", 'trap "" XFSZ; ulimit -f 64; exec "$@"', "sh"])
+
+
+def test_a_block_that_neither_disk_nor_node_takes_is_printed(adit, node, start_proxy, tmp_path):
+    (tmp_path / "file").touch()
+    proxy = start_proxy(node.rpc)
+    proxy.inject(faults.BUSY, "submitblock")
+    running = adit.start(*CPU, *proxy.args, *node.payout, "--state-dir", tmp_path / "file" / "x")
+    block = wait_until(lambda: proxy.calls("submitblock"), "a submission")[0].params[0]
+    assert json.dumps({"block": block}, separators=(",", ":")) in running.stop().log
+
+
+def mine_one(adit, node, proxy):
+    """`mine`, having found one block and no hope of another. Gives the miner and the block's id."""
+    proxy.inject(faults.before(lambda: node.change(bits=HARD)), "submitblock", times=1)
+    miner = Miner(adit, *proxy.args, *node.payout)
+    wait_until(lambda: miner.status()["blocks"]["accepted"], "an accepted block")
+    return miner, node.mined[0]
+
+
+@pytest.mark.threads
+def test_mine_records_a_later_reorganisation(adit, node, start_proxy):
+    proxy = start_proxy(node.rpc)
+    miner, found = mine_one(adit, node, proxy)
+    node.mine(2, replacing=1)
+    wait_until(lambda: miner.status()["blocks"]["orphaned"], "the loss to be seen")
+    miner.run.stop().expect()
+    assert adit.blocks()[found]["state"] == "orphaned"
+
+
+@pytest.mark.threads
+def test_mine_resends_a_block_that_the_node_lost_in_a_crash(adit, node, start_node, start_proxy):
+    proxy, amnesiac = start_proxy(node.rpc), start_node(network="test", height=1000)
+    amnesiac.rpc("getblocktemplate", {"rules": ["segwit"]})
+    amnesiac.change(bits=HARD)
+    miner, found = mine_one(adit, node, proxy)
+    proxy.down()
+    proxy.upstream = amnesiac.rpc
+    proxy.up()
+    assert amnesiac.wait_for_block() == found
+    miner.run.stop().expect()
 
 
 def test_a_signal_during_submission_leaves_the_block_safe(adit, node, start_proxy, cleanup):

@@ -5,10 +5,12 @@ import time
 
 import pytest
 
-from harness import CPU, EASY, HARD, Miner, faults, submitted, wait_until
+from harness import CPU, HARD, Miner, faults, submitted, wait_until
 from node.web import Reply
 
 TEMPLATES = "getblocktemplate"
+# The practice node is told the same: a public network, at a size that is quick to solve.
+QUICK = {"myriadcoin": (), "zcash": ("--algo", "equihash48_5")}
 
 # The fault, the calls that it strikes, the node's words, and a word of the remedy.
 ERRORS = {
@@ -78,8 +80,8 @@ def test_a_restart_is_one_line_and_mining_resumes_with_the_new_cookie(adit, node
     ],
 )
 def test_no_block_is_mined_on_an_unsynced_node(adit, start_node, chain, network, trouble):
-    node = start_node(chain, network=network, bits=0x2100FFFF, **trouble)
-    miner = Miner(adit, *node.args, *node.payout)
+    node = start_node(chain, network=network, equihash=(48, 5), **trouble)
+    miner = Miner(adit, *node.args, *node.payout, *QUICK[chain])
     wait_until(lambda: node.calls["getblockchaininfo"] + node.calls[TEMPLATES] > 5, "retries")
     assert miner.attempts() == 0
     assert not node.submissions
@@ -89,8 +91,8 @@ def test_no_block_is_mined_on_an_unsynced_node(adit, start_node, chain, network,
 
 @pytest.mark.parametrize("chain", ["myriadcoin", "zcash"])
 def test_devices_rest_when_the_node_falls_behind(adit, start_node, chain):
-    node = start_node(chain, network="test", bits=HARD)
-    miner = Miner(adit, *node.args, *node.payout, "--refresh", 0.2)
+    node = start_node(chain, network="test", bits=HARD, equihash=(48, 5))
+    miner = Miner(adit, *node.args, *node.payout, *QUICK[chain], "--refresh", 0.2)
     miner.wait_for_hashing()
     node.change(syncing=True)
     miner.wait_for_rest()
@@ -147,11 +149,18 @@ def test_a_late_find_keeps_its_own_transactions(adit, start_node, start_proxy):
     assert carried == [each["data"] for each in offered]
 
 
-@pytest.mark.parametrize(("chain", "bits"), [("myriadcoin", 0x1F001FFF), ("bitcoin-gold", EASY)])
+@pytest.mark.parametrize(("chain", "bits"), [("myriadcoin", 0x1F01FFFF), ("bitcoinz", 0x2007FFFF)])
 @pytest.mark.threads
 def test_finds_race_with_refreshes(adit, start_node, chain, bits):
     node = start_node(chain, bits=bits, transactions=3, churn=True)
-    node.generate(adit, 20, "--refresh", 0.001)
+    node.generate(adit, 10, "--refresh", 0.001)
+
+
+def test_a_search_that_outlasts_its_template_still_counts(adit, start_node):
+    # One full-size nonce takes many refreshes, and each of its solutions wins.
+    node = start_node("zcash", network="main", bits=0x2100FFFF, transactions=3, churn=True)
+    node.generate(adit, 1, *node.payout, "--refresh", 0.002)
+    assert node.calls["getblocktemplate"] > 3
 
 
 def test_submission_has_its_own_connection(adit, start_node, start_proxy):

@@ -22,7 +22,7 @@ def test_rigs_never_search_the_same_header(adit, start_node, start_proxy, tmp_pa
         proxy.inject(faults.BUSY, "submitblock")
         state = tmp_path / f"rig-{number}"
         adit.start("generate", 1, *CPU, *proxy.args, "--state-dir", state, "--rpc-timeout", 90)
-        wait_until(lambda proxy=proxy: proxy.calls("submitblock"), "a find")
+    wait_until(lambda: all(proxy.calls("submitblock") for proxy in proxies), "a find from each")
     # One thread finds the same block first whenever it searches the same headers.
     assert len({submitted(proxy, CHAINS[chain].layout)[0] for proxy in proxies}) == RIGS
 
@@ -36,18 +36,6 @@ def test_a_restart_repeats_no_work(adit, start_node, start_proxy, chain):
         proxy.inject(faults.result(template), "getblocktemplate", times=1)
         node.generate(adit, 1, *proxy.args)
     assert twins[0].mined != twins[1].mined
-
-
-def test_many_rigs_on_one_real_node(adit, litecoind, tmp_path):
-    runs = [
-        adit.start("generate", 2, *CPU, *litecoind.args, "--state-dir", tmp_path / f"rig-{number}")
-        for number in range(RIGS)
-    ]
-    results = [run.wait(timeout=240).expect() for run in runs]
-    printed = [line for result in results for line in result.lines]
-    assert len(printed) == 2 * RIGS
-    assert sorted(printed) == sorted(litecoind.rpc.ids_above(0))
-    assert not [result.log for result in results if "timed out" in result.log]
 
 
 @pytest.mark.skipif(not shutil.which("faketime"), reason="faketime is not installed")

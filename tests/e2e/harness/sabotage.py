@@ -206,6 +206,7 @@ class Run:
     def check(self) -> None:
         """Fail if a block was lost, counted twice or reported falsely."""
         witness = self._witness
+        recorded = self._adit.blocks()
         finds = self._adit.blocks("-o", witness.url, "--cookie", witness.credentials)
         chain = set(witness.node.ids_above(self._base))
         offered = set(submitted(self._proxy, witness.layout))
@@ -220,6 +221,9 @@ class Run:
             assert chain & offered <= set(printed), "an accepted block was not counted"
         for found, find in finds.items():
             assert find["state"] in self._true_states(found, chain), f"false report: {find}"
+        for found, find in recorded.items():
+            possible = {"accepted": witness.crowned, "rejected": self._doomed.keys()}
+            assert found in possible.get(find["state"], [found]), f"false record: {find}"
 
     def _true_states(self, found: str, chain: set[str]) -> tuple[str, ...]:
         if found in self._doomed:
