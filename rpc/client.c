@@ -19,7 +19,7 @@ struct rpc_client {
     CURL *curl;
     struct curl_slist *headers;
     unsigned long connections;
-    char cookie[RPC_SECRET_MAX]; /* USER:PASSWORD, as last read */
+    struct rpc_secrets secrets;
     char curl_error[CURL_ERROR_SIZE];
 };
 
@@ -65,6 +65,9 @@ static void configure(struct rpc_client *client, double timeout)
     if (endpoint->user[0] || endpoint->password[0]) {
         curl_easy_setopt(curl, CURLOPT_USERNAME, endpoint->user);
         curl_easy_setopt(curl, CURLOPT_PASSWORD, endpoint->password);
+        char login[2 * RPC_SECRET_MAX];
+        snprintf(login, sizeof login, "%s:%s", endpoint->user, endpoint->password);
+        rpc_secrets_set(&client->secrets, login);
     }
 }
 
@@ -98,6 +101,11 @@ void rpc_close(struct rpc_client *client)
     curl_easy_cleanup(client->curl);
     curl_slist_free_all(client->headers);
     free(client);
+}
+
+struct rpc_quote rpc_quote(const struct rpc_client *client, const char *words)
+{
+    return rpc_secrets_quote(&client->secrets, words);
 }
 
 void rpc_hang_up(struct rpc_client *client)
@@ -135,9 +143,10 @@ static bool read_cookie(struct rpc_client *client, struct rpc_failure *failure)
     if (!has_line || !strchr(text, ':'))
         return rpc_fail(failure, RPC_DENIED, 0,
                         "%s is not a cookie file, which holds one line of USER:PASSWORD", path);
-    const char *line = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
-    snprintf(client->cookie, sizeof client->cookie, "%.*s", (int)strcspn(line, "\r\n"), line);
-    curl_easy_setopt(client->curl, CURLOPT_USERPWD, client->cookie);
+    text[strcspn(text, "\r\n")] = '\0';
+    const char *login = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
+    curl_easy_setopt(client->curl, CURLOPT_USERPWD, login);
+    rpc_secrets_set(&client->secrets, login);
     return true;
 }
 
@@ -194,7 +203,7 @@ static json_t *post(struct rpc_client *client, struct rpc_failure *failure, cons
 
     json_t *result = NULL;
     if (check_transfer(client, failure, code))
-        result = rpc_reply_read(failure, method, status, reply.text, reply.size);
+        result = rpc_reply_read(failure, &client->secrets, method, status, reply.text, reply.size);
     free(reply.text);
     return result;
 }

@@ -1,7 +1,7 @@
 /* JSON-RPC calls to one node, on one kept-alive connection. */
 #pragma once
 
-#include "rpc/endpoint.h"
+#include "rpc/secrets.h"
 
 #include <jansson.h>
 
@@ -63,6 +63,9 @@ void rpc_close(struct rpc_client *client);
  * the result, which the caller releases, or NULL on failure: a result of null is json_null(). */
 MUST_USE PRINTF_LIKE(4) json_t *rpc_call(struct rpc_client *client, struct rpc_failure *failure,
                                          const char *method, const char *params, ...);
+
+/* Words from this node, made fit to show and to store. */
+struct rpc_quote rpc_quote(const struct rpc_client *client, const char *words);
 
 /* Closes the connection. The next call makes another. */
 void rpc_hang_up(struct rpc_client *client);

@@ -36,20 +36,20 @@ json_t *rpc_fetch_template(struct rpc_client *client, struct rpc_failure *failur
 }
 
 /* Consumes the result of a proposal or a submission. Some nodes object with an error instead. */
-static bool read_objection(struct rpc_reason *reason, const struct rpc_failure *failure,
-                           json_t *result)
+static bool read_objection(const struct rpc_client *client, struct rpc_reason *reason,
+                           const struct rpc_failure *failure, json_t *result)
 {
     const char *text = "";
-    if (rpc_refused_with(failure, RPC_CODE_UNDECODABLE) ||
-        rpc_refused_with(failure, RPC_CODE_BLOCK_INVALID))
-        text = failure->error.text;
-    else if (!result)
-        return false;
-    else if (json_is_string(result))
+    if (json_is_string(result))
         text = json_string_value(result);
     else if (json_is_false(result))
         text = "rejected";
-    snprintf(reason->text, sizeof reason->text, "%.*s", (int)sizeof reason->text - 1, text);
+    else if (!result && (rpc_refused_with(failure, RPC_CODE_UNDECODABLE) ||
+                         rpc_refused_with(failure, RPC_CODE_BLOCK_INVALID)))
+        text = failure->error.text;
+    else if (!result)
+        return false;
+    snprintf(reason->text, sizeof reason->text, "%s", rpc_quote(client, text).text);
     json_decref(result);
     return true;
 }
@@ -57,7 +57,6 @@ static bool read_objection(struct rpc_reason *reason, const struct rpc_failure *
 bool rpc_propose(struct rpc_client *client, struct rpc_reason *reason, struct rpc_failure *failure,
                  const struct block_job *job)
 {
-    *failure = (struct rpc_failure){0};
     char *hex = block_job_proposal(job);
     char *rest = to_text(json_pack("{s:s, s:s*}", "mode", "proposal", "workid", job->workid));
     json_t *result = NULL;
@@ -66,7 +65,7 @@ bool rpc_propose(struct rpc_client *client, struct rpc_reason *reason, struct rp
             rpc_call(client, failure, "getblocktemplate", "{\"data\":\"%s\",%s", hex, rest + 1);
     free(hex);
     free(rest);
-    if (!read_objection(reason, failure, result))
+    if (!read_objection(client, reason, failure, result))
         return false;
     if (!reason->text[0])
         return true;
@@ -83,12 +82,11 @@ bool rpc_propose(struct rpc_client *client, struct rpc_reason *reason, struct rp
 static bool send_block(struct rpc_client *client, struct rpc_reason *reason,
                        struct rpc_failure *failure, const struct rpc_block *block)
 {
-    *failure = (struct rpc_failure){0};
     char *extra = block->workid ? to_text(json_pack("{s:s}", "workid", block->workid)) : NULL;
     json_t *result = rpc_call(client, failure, "submitblock", "\"%s\"%s%s", block->hex,
                               extra ? "," : "", extra ? extra : "");
     free(extra);
-    return read_objection(reason, failure, result);
+    return read_objection(client, reason, failure, result);
 }
 
 /* These answers say nothing against the block. */
@@ -123,12 +121,16 @@ static enum rpc_verdict judge(struct rpc_reason *reason, enum rpc_standing stand
                    : explain(reason, RPC_ORPHANED, "another block holds its height");
     if (standing == RPC_BEYOND || parent->confirmations <= 0)
         return explain(reason, RPC_PREMATURE, "its parent is not on the node's chain");
-    return objects ? RPC_REJECTED
-                   : explain(reason, RPC_UNEXPLAINED, "the node did not add it to its chain");
+    if (objects)
+        return RPC_REJECTED;
+    bool has_it = strncmp(reason->text, "duplicate", strlen("duplicate")) == 0;
+    return explain(reason, has_it ? RPC_IN_HAND : RPC_UNEXPLAINED,
+                   "the node did not add it to its chain");
 }
 
-bool rpc_submit(struct rpc_client *client, enum rpc_verdict *verdict, struct rpc_reason *reason,
-                struct rpc_failure *failure, const struct rpc_block *block)
+static bool submit_once(struct rpc_client *client, enum rpc_verdict *verdict,
+                        struct rpc_reason *reason, struct rpc_failure *failure,
+                        const struct rpc_block *block)
 {
     struct rpc_place place;
     if (!send_block(client, reason, failure, block) ||
@@ -143,4 +145,31 @@ bool rpc_submit(struct rpc_client *client, enum rpc_verdict *verdict, struct rpc
         return false;
     *verdict = judge(reason, place.standing, &parent);
     return true;
+}
+
+bool rpc_submit(struct rpc_client *client, enum rpc_verdict *verdict, struct rpc_reason *reason,
+                struct rpc_failure *failure, const struct rpc_block *block)
+{
+    if (!submit_once(client, verdict, reason, failure, block))
+        return false;
+    if (*verdict != RPC_REJECTED)
+        return true;
+    /* The node may have objected for want of the parent, and got it just before it was asked. Now
+     * that it surely has the parent, its answer is about the block. */
+    struct rpc_reason first = *reason;
+    if (!submit_once(client, verdict, reason, failure, block))
+        return false;
+    if (*verdict != RPC_ACCEPTED && *verdict != RPC_ORPHANED && *verdict != RPC_PREMATURE) {
+        *verdict = RPC_REJECTED;
+        *reason = first;
+    }
+    return true;
+}
+
+bool rpc_may_submit(struct rpc_client *client, struct rpc_failure *failure)
+{
+    json_t *result = rpc_call(client, failure, "submitblock", "%s", "");
+    json_decref(result);
+    return result ||
+           (failure->fault != RPC_DENIED && !rpc_refused_with(failure, RPC_CODE_NO_METHOD));
 }

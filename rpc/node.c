@@ -92,13 +92,13 @@ static void find_lag(struct rpc_identity *identity, const json_t *chain, const j
 
     if (json_is_true(downloading) || json_is_false(downloaded))
         error_format(&identity->lag, "it is in its initial block download, at height %lld", height);
-    else if (!judges_itself && headers > height + HEADERS_AHEAD_MAX)
-        error_format(&identity->lag, "it has %lld of %lld blocks", height, headers);
     else if (!judges_itself && json_integer_value(estimate) > height + ESTIMATE_AHEAD_MAX)
         error_format(&identity->lag, "it has %lld of about %lld blocks", height,
                      json_integer_value(estimate));
     else if (!judges_itself && estimate && json_is_integer(peers) && json_integer_value(peers) == 0)
         error_format(&identity->lag, "it has no peers");
+    if (headers > height + HEADERS_AHEAD_MAX)
+        identity->blocks_missing = (uint32_t)(headers - height);
 }
 
 bool rpc_identify(struct rpc_client *client, struct rpc_identity *identity,

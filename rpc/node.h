@@ -13,6 +13,7 @@ struct rpc_identity {
     char network[32];
     char info_name[64];
     uint32_t height;
+    uint32_t blocks_missing; /* of which it has the headers; 0 if they are too few to matter */
     struct error lag; /* a sign that the node is behind its network; empty if there is none */
 };
 

@@ -4,10 +4,6 @@
 
 #include <string.h>
 
-enum {
-    QUOTE_MAX = 200
-};
-
 static const char *remedy(const char *method, int code)
 {
     bool is_template = strcmp(method, "getblocktemplate") == 0;
@@ -27,13 +23,6 @@ static const char *remedy(const char *method, int code)
     default:
         return "";
     }
-}
-
-/* Some errors are a whole help text. */
-static int first_line(const char *text)
-{
-    size_t length = strcspn(text, "\r\n");
-    return length < QUOTE_MAX ? (int)length : QUOTE_MAX;
 }
 
 static bool has_too_many_values(const char *body, size_t size)
@@ -72,8 +61,9 @@ static bool check_status(struct rpc_failure *failure, long status, const char *b
     return true;
 }
 
-static bool check_syntax(struct rpc_failure *failure, const json_t *reply,
-                         const json_error_t *syntax, long status, const char *body)
+static bool check_syntax(struct rpc_failure *failure, const struct rpc_secrets *secrets,
+                         const json_t *reply, const json_error_t *syntax, long status,
+                         const char *body)
 {
     if (reply)
         return true;
@@ -81,15 +71,15 @@ static bool check_syntax(struct rpc_failure *failure, const json_t *reply,
         return rpc_fail(failure, RPC_NO_ANSWER, (int)status, "the reply is nested too deeply");
     bool is_busy = status == 500 || status == 503;
     return rpc_fail(failure, RPC_NO_ANSWER, (int)status,
-                    "the reply is not JSON (HTTP %ld): \"%.*s\"; %s", status, first_line(body),
-                    body,
+                    "the reply is not JSON (HTTP %ld): \"%s\"; %s", status,
+                    rpc_secrets_quote(secrets, body).text,
                     is_busy ? "if the node is busy, raise its rpcworkqueue"
                             : "check that the URL is the node's RPC port");
 }
 
 /* An error reply has a null result too, so the error is tested first. */
-static bool check_envelope(struct rpc_failure *failure, const json_t *reply, const char *method,
-                           long status)
+static bool check_envelope(struct rpc_failure *failure, const struct rpc_secrets *secrets,
+                           const json_t *reply, const char *method, long status)
 {
     const json_t *error = json_object_get(reply, "error");
     const json_t *number = json_object_get(error, "code");
@@ -97,8 +87,8 @@ static bool check_envelope(struct rpc_failure *failure, const json_t *reply, con
         int code = (int)json_integer_value(number);
         const char *message = json_string_value(json_object_get(error, "message"));
         message = message ? message : "";
-        return rpc_fail(failure, RPC_REFUSED, code, "%s: the node says \"%.*s\" (error %d)%s",
-                        method, first_line(message), message, code, remedy(method, code));
+        return rpc_fail(failure, RPC_REFUSED, code, "%s: the node says \"%s\" (error %d)%s", method,
+                        rpc_secrets_quote(secrets, message).text, code, remedy(method, code));
     }
     if (status != 200 || (error && !json_is_null(error)) || !json_object_get(reply, "result"))
         return rpc_fail(failure, RPC_NO_ANSWER, (int)status,
@@ -108,16 +98,16 @@ static bool check_envelope(struct rpc_failure *failure, const json_t *reply, con
     return true;
 }
 
-json_t *rpc_reply_read(struct rpc_failure *failure, const char *method, long status,
-                       const char *body, size_t size)
+json_t *rpc_reply_read(struct rpc_failure *failure, const struct rpc_secrets *secrets,
+                       const char *method, long status, const char *body, size_t size)
 {
     if (!check_status(failure, status, body, size))
         return NULL;
     json_error_t syntax;
     json_t *reply = rpc_json_load(&syntax, body, size);
     json_t *result = NULL;
-    if (check_syntax(failure, reply, &syntax, status, body) &&
-        check_envelope(failure, reply, method, status))
+    if (check_syntax(failure, secrets, reply, &syntax, status, body) &&
+        check_envelope(failure, secrets, reply, method, status))
         result = json_incref(json_object_get(reply, "result"));
     json_decref(reply);
     return result;

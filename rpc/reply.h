@@ -4,5 +4,5 @@
 #include "rpc/client.h"
 
 /* `body` has a NUL after its `size` bytes. Returns as rpc_call does. */
-MUST_USE json_t *rpc_reply_read(struct rpc_failure *failure, const char *method, long status,
-                                const char *body, size_t size);
+MUST_USE json_t *rpc_reply_read(struct rpc_failure *failure, const struct rpc_secrets *secrets,
+                                const char *method, long status, const char *body, size_t size);

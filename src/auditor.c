@@ -18,8 +18,6 @@ static bool audit_find(const struct run *run, struct source *source, struct trou
     if (!rpc_place(source->client, &place, &trouble->failure, &find->id, find->height))
         return false;
     struct fate fate = find_fate(&item->fate, &place, source->chain.maturity);
-    if (!place.is_known && place.standing == RPC_BEYOND)
-        return true; /* the node has some way to go */
     if (!place.is_known && place.standing == RPC_VACANT &&
         item->fate.state != STATUS_BLOCK_REJECTED)
         fate = (struct fate){STATUS_BLOCK_PENDING, {"the node has lost it, so it is sent again"}};

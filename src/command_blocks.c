@@ -78,7 +78,7 @@ static bool consult(struct table *table, struct trouble *trouble, struct source 
                        row->find->height))
             return false;
         row->fate = find_fate(&row->fate, &place, source->chain.maturity);
-        row->is_checked = true;
+        row->is_checked = find_is_placed(&place);
     }
     return true;
 }
@@ -96,7 +96,7 @@ static void check_table(struct table *table, const struct options *options)
         struct source source;
         if (source_open(&source, why, options, &nodes.endpoints[node]) &&
             consult(table, &trouble, &source))
-            error_format(why, "the node is of another chain");
+            error_format(why, "the node is of another chain, or has not reached their height");
         rpc_close(source.client);
         unchecked = 0;
         for (size_t i = 0; i < table->count; i++)

@@ -65,7 +65,11 @@ static bool check_contact(struct check *check, struct source *source)
     report(check, "node", EXIT_DONE, "%s %s", endpoint->url, source->identity.subversion);
     if (is_denied)
         return report_trouble(check, "credentials", &trouble);
-    if (endpoint->cookie_path[0])
+    struct rpc_failure failure;
+    if (!rpc_may_submit(source->client, &failure))
+        report(check, "credentials", EXIT_NODE, "they do not allow submitblock: %s",
+               failure.error.text);
+    else if (endpoint->cookie_path[0])
         report(check, "credentials", EXIT_DONE, "the cookie %s", endpoint->cookie_path);
     else
         report(check, "credentials", EXIT_DONE,

@@ -131,7 +131,10 @@ static void describe_job(struct mine *mine)
     snapshot->nodes[mine->work.node].is_in_use = true;
     log_clean(snapshot->payee, sizeof snapshot->payee, job->payee_text);
     if (mine->work.node != mine->node_in_use)
-        log_info("now mining on %s", mine->run.nodes.endpoints[mine->work.node].url);
+        log_write(mine->work.node ? LOG_LEVEL_WARN : LOG_LEVEL_INFO,
+                  "now mining on %s at height %u%s", mine->run.nodes.endpoints[mine->work.node].url,
+                  job->height,
+                  mine->work.node ? ", since the nodes before it are failing or trail it" : "");
     mine->node_in_use = mine->work.node;
     describe_effort(snapshot, snapshot->blocks[STATUS_BLOCK_PENDING] > 0);
 }

@@ -30,9 +30,8 @@ static bool deliver(struct courier *courier, struct errand *errand, struct troub
     const struct find *find = errand->find;
     errand->result = ERRAND_NOT_SENT;
 
-    /* The first try at the node that gave the template is the race, and nothing goes before it. */
-    bool is_race = errand->is_own && errand->tries == 0;
-    if (!is_race && !vouch(courier, trouble, find))
+    /* The node that gave the template gets the block before any question: this is a race. */
+    if (!errand->is_trusted && !vouch(courier, trouble, find))
         return false;
 
     if (errand->is_unasked) {
@@ -50,7 +49,7 @@ static bool deliver(struct courier *courier, struct errand *errand, struct troub
     struct rpc_block block = {find->id, find->parent, find->height, find->hex, find->workid};
     if (!rpc_submit(client, &errand->verdict, &errand->reason, &trouble->failure, &block))
         return trouble_from_call(trouble);
-    if (is_race && errand->verdict != RPC_ACCEPTED && !vouch(courier, trouble, find))
+    if (errand->is_trusted && errand->verdict != RPC_ACCEPTED && !vouch(courier, trouble, find))
         return false;
     errand->result = ERRAND_VERDICT;
     return true;

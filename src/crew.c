@@ -17,7 +17,7 @@ enum {
 };
 
 static const double TICK = 0.05;
-static const double RESTART_DELAY = 0.5; /* times the number of faults */
+static const double RESTART_DELAYS[RESTARTS_MAX + 1] = {0, 0.2, 1, 5}; /* by number of faults */
 
 struct hand {
     struct seat seat;
@@ -138,7 +138,7 @@ static void tend(struct crew *crew, struct hand *hand)
 {
     struct error error;
     if (!hand->worker) {
-        if (clock_now() < hand->since + RESTART_DELAY * hand->faults)
+        if (clock_now() < hand->since + RESTART_DELAYS[hand->faults])
             return;
         hand->since = clock_now();
         hand->worker = worker_start(&error, crew->run, &hand->seat, &crew->pow, hand->share);
@@ -194,7 +194,7 @@ static void *run_crew(void *argument)
     }
     block_job_release(work.job);
     if (!ok)
-        halt_request(crew->run->halt, EXIT_NO_DEVICE);
+        run_end(crew->run, EXIT_NO_DEVICE);
     return NULL;
 }
 

@@ -3,12 +3,17 @@
 #include "src/clock.h"
 
 enum {
-    UNEXPLAINED_MAX = 5, /* tries after which a block that a node ignores counts as rejected */
-    EAGER_TRIES = 10,    /* at a node that cannot judge the block; after these, SLOW_RETRY apart */
-    SLOW_RETRY = 10,     /* seconds */
+    IGNORED_MAX = 5,  /* seconds after which a block that a node ignores counts as rejected */
+    IN_HAND_MAX = 30, /* the same, if the node says that it has the block */
+    RACE_TRIES = 30,  /* that follow each other closely, while the block may still win its race */
+    EAGER_TRIES = 10, /* where little is at stake; after these, SLOW_RETRY apart */
+    SLOW_RETRY = 10,  /* seconds */
 };
 
-static enum status_block_state state_for(struct delivery *delivery, enum rpc_verdict verdict)
+static const double RACE_RETRY = 0.1;
+
+static enum status_block_state state_for(struct delivery *delivery, enum rpc_verdict verdict,
+                                         double now)
 {
     switch (verdict) {
     case RPC_ACCEPTED:
@@ -18,32 +23,40 @@ static enum status_block_state state_for(struct delivery *delivery, enum rpc_ver
     case RPC_REJECTED:
         return STATUS_BLOCK_REJECTED;
     case RPC_UNEXPLAINED:
-        return ++delivery->unexplained < UNEXPLAINED_MAX ? STATUS_BLOCK_PENDING
-                                                         : STATUS_BLOCK_REJECTED;
+    case RPC_IN_HAND:
+        if (delivery->ignored_since == 0)
+            delivery->ignored_since = now;
+        if (now >= delivery->ignored_since + (verdict == RPC_IN_HAND ? IN_HAND_MAX : IGNORED_MAX))
+            return STATUS_BLOCK_REJECTED;
+        break;
     case RPC_PREMATURE:
         break;
     }
     return STATUS_BLOCK_PENDING;
 }
 
+static double retry_delay(const struct delivery *delivery, const struct errand *errand)
+{
+    if (errand->is_settled || delivery->is_foreign || delivery->is_premature)
+        return delivery->tries > EAGER_TRIES ? SLOW_RETRY : clock_backoff(delivery->tries);
+    bool is_racing = delivery->tries <= RACE_TRIES && delivery->ignored_since == 0;
+    return fmin(clock_backoff(delivery->tries), is_racing ? RACE_RETRY : CLOCK_NEVER);
+}
+
 void delivery_record(struct delivery *delivery, const struct errand *errand, double now)
 {
     bool has_answer = errand->result == ERRAND_VERDICT || errand->result == ERRAND_WAS_THERE;
     enum status_block_state state =
-        has_answer ? state_for(delivery, errand->verdict) : STATUS_BLOCK_PENDING;
+        has_answer ? state_for(delivery, errand->verdict, now) : STATUS_BLOCK_PENDING;
     delivery->tries++;
     delivery->is_foreign = errand->result == ERRAND_FOREIGN;
     delivery->fate = (struct fate){.state = state};
     if (state == STATUS_BLOCK_ORPHANED || state == STATUS_BLOCK_REJECTED)
         delivery->fate.reason = errand->reason;
 
-    bool cannot_judge = has_answer && errand->verdict == RPC_PREMATURE;
-    if (state != STATUS_BLOCK_PENDING)
-        delivery->due = CLOCK_NEVER;
-    else if (cannot_judge && delivery->tries > EAGER_TRIES)
-        delivery->due = now + SLOW_RETRY;
-    else
-        delivery->due = now + clock_backoff(delivery->tries);
+    delivery->is_premature = has_answer && errand->verdict == RPC_PREMATURE;
+    delivery->due =
+        state == STATUS_BLOCK_PENDING ? now + retry_delay(delivery, errand) : CLOCK_NEVER;
 }
 
 /* One node's acceptance is enough. Bad news waits until every node has had a try, and a rejection

@@ -8,8 +8,9 @@
 struct errand {
     const struct find *find; /* a reference, which ledger_report drops */
     size_t node;
-    unsigned tries;  /* before this one */
-    bool is_own;     /* found by this run, on this node's template */
+    bool is_trusted; /* this run found it on this node's template, and has no word of the node's
+                        being swapped */
+    bool is_settled; /* by another node's verdict */
     bool is_unasked; /* replayed, and perhaps on the chain already */
 
     /* The outcome. */
@@ -28,7 +29,8 @@ struct errand {
 struct delivery {
     double due; /* infinite once the node has given its verdict */
     unsigned tries;
-    unsigned unexplained;
+    double ignored_since; /* or 0: when the node first took the block without adding it */
+    bool is_premature;
     bool is_foreign;
     struct fate fate; /* pending until the node gives a verdict */
 };

@@ -37,7 +37,6 @@ struct dispatch {
     uint64_t serial;
     uint64_t epoch;
     bool is_exact;
-    bool is_claimed; /* under is_exact */
     bool is_closed;
 };
 
@@ -109,7 +108,7 @@ static struct block_id *find_hold(struct dispatch *dispatch, const struct block_
 static const struct work *minable(struct dispatch *dispatch)
 {
     const struct offer *offer = choose(dispatch);
-    if (!offer || dispatch->is_closed || dispatch->is_claimed ||
+    if (!offer || dispatch->is_closed || (dispatch->is_exact && dispatch->hold_count > 0) ||
         find_hold(dispatch, &offer->work.job->parent))
         return NULL;
     return &offer->work;
@@ -205,11 +204,9 @@ bool dispatch_claim(struct dispatch *dispatch, const struct work *work)
 {
     pthread_mutex_lock(&dispatch->lock);
     bool is_wanted =
-        !dispatch->is_exact || (!dispatch->is_claimed && work->epoch == dispatch->epoch);
-    if (is_wanted) {
-        dispatch->is_claimed = dispatch->is_exact;
+        !dispatch->is_exact || (dispatch->hold_count == 0 && work->epoch == dispatch->epoch);
+    if (is_wanted)
         add_hold(dispatch, &work->job->parent);
-    }
     pthread_mutex_unlock(&dispatch->lock);
     return is_wanted;
 }
@@ -230,14 +227,12 @@ void dispatch_note_win(struct dispatch *dispatch, size_t node, uint32_t height)
     pthread_mutex_unlock(&dispatch->lock);
 }
 
-void dispatch_resume(struct dispatch *dispatch, const struct block_id *parent, bool was_claimed)
+void dispatch_resume(struct dispatch *dispatch, const struct block_id *parent)
 {
     pthread_mutex_lock(&dispatch->lock);
     struct block_id *hold = find_hold(dispatch, parent);
     if (hold)
         *hold = dispatch->holds[--dispatch->hold_count];
-    if (was_claimed)
-        dispatch->is_claimed = false;
     dispatch->epoch++;
     for (size_t i = 0; i < dispatch->node_count; i++) {
         set_work(&dispatch->offers[i].work, NULL);

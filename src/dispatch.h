@@ -15,8 +15,8 @@ struct work {
 
 struct dispatch;
 
-/* With `is_exact`, only one find at a time may await its verdict, so that a run can stop at an
- * exact count. Returns NULL on failure. */
+/* With `is_exact`, nothing at all is mined while a block awaits its verdict, so that a run can stop
+ * at an exact count. Returns NULL on failure. */
 MUST_USE struct dispatch *dispatch_open(struct error *error, size_t node_count, bool is_exact);
 
 /* The watch that is woken when this node should be asked for a new job. */
@@ -59,8 +59,8 @@ void dispatch_hold(struct dispatch *dispatch, const struct block_id *parent);
  * the block reaches them. */
 void dispatch_note_win(struct dispatch *dispatch, size_t node, uint32_t height);
 
-/* Ends one hold, or with `was_claimed` one claim, and asks every node for a new job. */
-void dispatch_resume(struct dispatch *dispatch, const struct block_id *parent, bool was_claimed);
+/* Ends one hold or claim, and asks every node for a new job. */
+void dispatch_resume(struct dispatch *dispatch, const struct block_id *parent);
 
 /* From now on there is nothing to mine. */
 void dispatch_close(struct dispatch *dispatch);

@@ -161,20 +161,20 @@ static bool offer(struct feeder *feeder, struct trouble *trouble, const struct b
            source_check_proposal(source, trouble, job);
 }
 
-/* Names the cause behind a refused or unusable template, if it is that the node is another chain's
- * or that our algorithm has had its turn. */
-static void diagnose(struct feeder *feeder, struct trouble *trouble)
+static bool stale_template(struct trouble *trouble)
 {
-    struct source *source = &feeder->source;
-    struct trouble cause = {.kind = TROUBLE_NODE};
+    return trouble_set(
+        trouble, TROUBLE_NODE,
+        "the node's template is not built on its tip; if that lasts, restart the node");
+}
+
+/* A node that has just been in trouble may be serving an old template. */
+static bool is_on_tip(struct feeder *feeder, struct trouble *trouble, const struct block_job *job)
+{
     struct block_id tip;
-    if (!rpc_was_answered(&trouble->failure) || trouble->kind == TROUBLE_BEHIND ||
-        (identify(feeder, &cause) && rpc_tip(source->client, &tip, &cause.failure) &&
-         source_check_turn(source, &cause, &tip, source->identity.height + 1)))
-        return;
-    if (cause.kind == TROUBLE_FOREIGN ||
-        (cause.kind == TROUBLE_PAUSE && trouble->kind == TROUBLE_NODE))
-        *trouble = cause;
+    if (!rpc_tip(feeder->source.client, &tip, &trouble->failure))
+        return trouble_from_call(trouble);
+    return block_id_equal(&tip, &job->parent) || stale_template(trouble);
 }
 
 static bool refresh(struct feeder *feeder, struct trouble *trouble)
@@ -185,10 +185,15 @@ static bool refresh(struct feeder *feeder, struct trouble *trouble)
         return false;
     const struct block_job *job = source_fetch(&feeder->source, trouble);
     if (!job) {
-        diagnose(feeder, trouble);
+        /* Another chain's node may refuse in any way at all, and should be named for what it is. */
+        struct trouble cause;
+        if (!is_stranger && rpc_was_answered(&trouble->failure) && !identify(feeder, &cause) &&
+            cause.kind == TROUBLE_FOREIGN)
+            *trouble = cause;
         return false;
     }
     bool ok = (is_stranger || is_continuous(feeder, job, epoch) || identify(feeder, trouble)) &&
+              (!feeder->patience.failures || is_on_tip(feeder, trouble, job)) &&
               offer(feeder, trouble, job, epoch);
     block_job_release(job);
     return ok;
@@ -209,8 +214,7 @@ static bool step(struct feeder *feeder, struct trouble *trouble, bool has_news)
     }
     struct block_id old = feeder->job->parent;
     if (refresh(feeder, trouble) &&
-        (!block_id_equal(&old, &feeder->job->parent) ||
-         trouble_set(trouble, TROUBLE_NODE, "the node's template is not built on its tip")))
+        (!block_id_equal(&old, &feeder->job->parent) || stale_template(trouble)))
         return true;
     dispatch_withdraw(feeder->run->dispatch, feeder->node);
     return false;
@@ -242,8 +246,7 @@ static void bear(struct feeder *feeder, const struct trouble *trouble)
     if (code != EXIT_DONE) {
         if (!is_news)
             log_error("giving up: no node is usable");
-        dispatch_close(run->dispatch);
-        halt_request(run->halt, code);
+        run_end(run, code);
     }
 }
 

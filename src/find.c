@@ -26,12 +26,17 @@ void find_release(const struct find *find)
     free(owned);
 }
 
+bool find_is_placed(const struct rpc_place *place)
+{
+    return place->is_known || place->standing == RPC_ON_CHAIN || place->standing == RPC_DISPLACED;
+}
+
 struct fate find_fate(const struct fate *earlier, const struct rpc_place *place, unsigned maturity)
 {
     if (place->standing == RPC_ON_CHAIN)
         return (struct fate){.state = place->confirmations > maturity ? STATUS_BLOCK_MATURED
                                                                       : STATUS_BLOCK_ACCEPTED};
-    if (earlier->state == STATUS_BLOCK_REJECTED)
+    if (earlier->state == STATUS_BLOCK_REJECTED || !find_is_placed(place))
         return *earlier;
     if (place->standing == RPC_DISPLACED)
         return (struct fate){STATUS_BLOCK_ORPHANED, {"another block holds its height"}};

@@ -35,5 +35,8 @@ const struct find *find_hold(const struct find *find);
 /* Drops a reference; the last frees the find and its strings. Takes NULL. */
 void find_release(const struct find *find);
 
+/* False if the node can say nothing of the block: it has neither seen it nor reached its height. */
+bool find_is_placed(const struct rpc_place *place);
+
 /* The fate that follows from an earlier one and from where a synced node places the block now. */
 struct fate find_fate(const struct fate *earlier, const struct rpc_place *place, unsigned maturity);

@@ -3,6 +3,7 @@
 #include "src/clock.h"
 #include "src/journal.h"
 #include "src/log.h"
+#include "src/patience.h"
 #include "src/roster.h"
 #include "src/scribe.h"
 
@@ -24,6 +25,7 @@ struct entry {
     TAILQ_ENTRY(entry) link;
     const struct find *find;
     struct fate fate;
+    double since;    /* when this run took it up */
     size_t origin;   /* as for delivery_decide */
     bool is_own;     /* found by this run, and claimed from dispatch */
     bool was_sent;   /* by this run, perhaps */
@@ -108,11 +110,12 @@ static void enter(struct ledger *ledger, const struct find *find, const struct f
     struct entry *entry = calloc(1, sizeof *entry);
     if (!entry) {
         log_error("out of memory for block %s", block_display(find->id.bytes).text);
-        halt_request(ledger->run->halt, EXIT_SYSTEM);
+        run_end(ledger->run, EXIT_SYSTEM);
         return;
     }
     bool is_pending = fate->state == STATUS_BLOCK_PENDING;
     entry->find = find_hold(find);
+    entry->since = clock_now();
     entry->fate = *fate;
     entry->is_own = entry->was_sent = is_own;
     entry->is_holding = is_pending;
@@ -193,20 +196,24 @@ void ledger_recall(struct ledger *ledger, const struct chain_key *chain)
                  (struct journal_query){.folder = JOURNAL_SETTLED, .newest = LEDGER_WATCHED});
 }
 
-/* Blocks go in the order found, since each may build on the last. Retries of those that another
- * node has settled come after all the rest. */
+/* First tries go first, in the order found, since each block may build on the last. Then come the
+ * retries of pending blocks, and last those of blocks that another node has settled. */
 static struct entry *next_due(struct ledger *ledger, size_t node, double now)
 {
+    struct entry *urgent = NULL;
     struct entry *next = NULL;
     for (struct entry *entry = TAILQ_FIRST(&ledger->entries); entry;
          entry = TAILQ_NEXT(entry, link)) {
         const struct delivery *delivery = &entry->deliveries[node];
-        if (delivery->due <= now && (!delivery->tries || entry->fate.state == STATUS_BLOCK_PENDING))
+        if (delivery->tries == 0)
             return entry;
+        if (delivery->due <= now && entry->fate.state == STATUS_BLOCK_PENDING &&
+            (!urgent || delivery->due < urgent->deliveries[node].due))
+            urgent = entry;
         if (!next || delivery->due < next->deliveries[node].due)
             next = entry;
     }
-    return next;
+    return urgent ? urgent : next;
 }
 
 bool ledger_next_errand(struct ledger *ledger, struct errand *errand, size_t node, double deadline)
@@ -226,8 +233,9 @@ bool ledger_next_errand(struct ledger *ledger, struct errand *errand, size_t nod
     if (is_due)
         *errand = (struct errand){.find = find_hold(entry->find),
                                   .node = node,
-                                  .tries = entry->deliveries[node].tries,
-                                  .is_own = entry->is_own && entry->origin == node,
+                                  .is_trusted = entry->is_own && entry->origin == node &&
+                                                !entry->deliveries[node].is_foreign,
+                                  .is_settled = entry->fate.state != STATUS_BLOCK_PENDING,
                                   .is_unasked = !entry->was_sent};
     pthread_mutex_unlock(&ledger->lock);
     return is_due;
@@ -253,23 +261,17 @@ static void change_fate(struct ledger *ledger, struct entry *entry, const struct
               is_rejected && advice[0] ? "; " : "", is_rejected ? advice : "");
 }
 
-static void finish_run(struct ledger *ledger, enum exit_code code)
-{
-    dispatch_close(ledger->run->dispatch);
-    halt_request(ledger->run->halt, code);
-}
-
 /* What a first verdict means for the run as a whole. */
 static void count_verdict(struct ledger *ledger, const struct entry *entry)
 {
     uint64_t total = ledger->run->options->block_count;
     if (entry->fate.state == STATUS_BLOCK_REJECTED && entry->is_own) {
         if (is_generating(ledger)) {
-            finish_run(ledger, EXIT_REJECTED);
+            run_end(ledger->run, EXIT_REJECTED);
         } else if (++ledger->rejections == REJECTIONS_MAX) {
             log_error("stopping: the node rejected %d blocks in a row; try `adit check`",
                       REJECTIONS_MAX);
-            finish_run(ledger, EXIT_REJECTED);
+            run_end(ledger->run, EXIT_REJECTED);
         }
     }
     if (entry->fate.state != STATUS_BLOCK_ACCEPTED)
@@ -279,10 +281,21 @@ static void count_verdict(struct ledger *ledger, const struct entry *entry)
         return;
     if (!log_print(block_display(entry->find->id.bytes).text)) {
         log_error("cannot write to stdout: %s", strerror(errno));
-        finish_run(ledger, EXIT_SYSTEM);
+        run_end(ledger->run, EXIT_SYSTEM);
     } else if (++ledger->generated == total) {
-        finish_run(ledger, EXIT_DONE);
+        run_end(ledger->run, EXIT_DONE);
     }
+}
+
+/* Whether the devices need not wait for a find that is still pending. `mine` does not wait for
+ * nodes that are down to overrule bad news, and no run waits for an old block that has no chain to
+ * build on. */
+static bool may_mine_on(const struct ledger *ledger, const struct entry *entry,
+                        const struct delivery *latest)
+{
+    return has_been_tried(ledger, entry) &&
+           ((latest->fate.state != STATUS_BLOCK_PENDING && !is_generating(ledger)) ||
+            (latest->is_premature && !entry->is_own));
 }
 
 static void settle(struct ledger *ledger, struct entry *entry, size_t node)
@@ -295,12 +308,14 @@ static void settle(struct ledger *ledger, struct entry *entry, size_t node)
     }
     if (fate.state == STATUS_BLOCK_ACCEPTED)
         dispatch_note_win(ledger->run->dispatch, node, entry->find->height);
-    /* While nodes that are down may yet overrule bad news, only `generate` has to wait. */
-    bool is_doubtful = entry->deliveries[node].fate.state != STATUS_BLOCK_PENDING &&
-                       !is_generating(ledger) && has_been_tried(ledger, entry);
-    if (entry->is_holding && (is_settled || is_doubtful)) {
+    if (!entry->is_holding)
+        return;
+    if (is_settled || may_mine_on(ledger, entry, &entry->deliveries[node])) {
         entry->is_holding = false;
-        dispatch_resume(ledger->run->dispatch, &entry->find->parent, entry->is_own);
+        dispatch_resume(ledger->run->dispatch, &entry->find->parent);
+    } else if (is_generating(ledger) && clock_now() > entry->since + PATIENCE_GENERATE) {
+        log_error("giving up: no node has given a verdict for %d s", PATIENCE_GENERATE);
+        run_end(ledger->run, EXIT_NODE);
     }
 }
 

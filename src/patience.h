@@ -5,9 +5,14 @@
 #include "src/exit_code.h"
 #include "src/source.h"
 
+enum {
+    PATIENCE_GENERATE = 60
+}; /* seconds that `generate` bears a failing node */
+
 /* Starts zeroed. */
 struct patience {
     unsigned failures; /* in a row */
+    unsigned denials;  /* those at their end that refused the credentials */
     double since;      /* the first of them */
     bool has_answered; /* ever, as a node would */
     bool has_complained;

@@ -14,3 +14,10 @@ struct run {
     struct roster *roster;
     struct ledger *ledger;
 };
+
+/* Stops the search at once, and has the main thread end the run. */
+static inline void run_end(const struct run *run, enum exit_code code)
+{
+    dispatch_close(run->dispatch);
+    halt_request(run->halt, code);
+}

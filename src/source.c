@@ -2,6 +2,7 @@
 
 #include "block/tip.h"
 #include "rpc/template.h"
+#include "src/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,9 @@ bool source_identify(struct source *source, struct trouble *trouble)
     if (!rpc_identify(source->client, &source->identity, &trouble->failure))
         return trouble_from_call(trouble);
 
+    if (!node->blocks_missing || source->missing_since == 0)
+        source->missing_since = node->blocks_missing ? clock_now() : 0;
+
     struct block_identity identity = {.subversion = node->subversion,
                                       .genesis = node->genesis,
                                       .network = node->network,
@@ -80,12 +84,24 @@ bool source_check_chain(const struct source *source, struct trouble *trouble,
 
 bool source_check_synced(const struct source *source, struct trouble *trouble)
 {
-    const char *lag = source->identity.lag.text;
-    return !lag[0] || source->chain.network == BLOCK_REGTEST ||
-           trouble_set(trouble, TROUBLE_BEHIND,
-                       "the node is not synced: %s; wait until it is, or on a private chain raise "
-                       "its maxtipage",
-                       lag);
+    /* Headers whose blocks never come, as of an invalid fork, must not stop mining for good. */
+    enum {
+        CATCH_UP_MAX = 600
+    };
+    const struct rpc_identity *node = &source->identity;
+    if (!source->chain.check_sync || source->chain.network == BLOCK_REGTEST)
+        return true;
+    if (node->lag.text[0])
+        return trouble_set(
+            trouble, TROUBLE_BEHIND,
+            "the node is not synced: %s; wait until it is, or for a private chain set "
+            "check_sync = no under [chain %s]",
+            node->lag.text, source->chain.name);
+    return !node->blocks_missing || clock_now() > source->missing_since + CATCH_UP_MAX ||
+           trouble_set(
+               trouble, TROUBLE_BEHIND,
+               "the node is not synced: it has %u blocks still to fetch; wait until it has them",
+               node->blocks_missing);
 }
 
 /* Only the node can read an address of a chain whose prefixes adit does not know. */
@@ -122,17 +138,31 @@ bool source_check_payout(struct source *source, struct trouble *trouble)
            blame(trouble, TROUBLE_SETUP);
 }
 
+static void explain_refusal(struct source *source, struct trouble *trouble)
+{
+    const struct rpc_failure *failure = &trouble->failure;
+    trouble_from_call(trouble);
+    if (rpc_refused_with(failure, RPC_CODE_NO_METHOD) ||
+        rpc_refused_with(failure, RPC_CODE_NO_MINER_ADDRESS))
+        blame(trouble, TROUBLE_SETUP);
+    if (trouble->kind != TROUBLE_NODE || failure->fault != RPC_REFUSED)
+        return;
+    /* Some nodes give no template while our algorithm has had its turn. */
+    struct trouble cause = {.kind = TROUBLE_NODE};
+    struct block_id tip;
+    if (source_identify(source, &cause) && rpc_tip(source->client, &tip, &cause.failure) &&
+        !source_check_turn(source, &cause, &tip, source->identity.height + 1) &&
+        cause.kind == TROUBLE_PAUSE)
+        *trouble = cause;
+}
+
 const struct block_job *source_fetch(struct source *source, struct trouble *trouble)
 {
     struct rpc_failure *failure = &trouble->failure;
     trouble->is_about_payee = false;
     json_t *template = rpc_fetch_template(source->client, failure, &source->chain, NULL);
     if (!template) {
-        if (rpc_refused_with(failure, RPC_CODE_NO_METHOD) ||
-            rpc_refused_with(failure, RPC_CODE_NO_MINER_ADDRESS))
-            blame(trouble, TROUBLE_SETUP);
-        else
-            trouble_from_call(trouble);
+        explain_refusal(source, trouble);
         return NULL;
     }
     struct block_job_settings settings = {.chain = &source->chain,

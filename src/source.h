@@ -46,6 +46,7 @@ struct source {
     struct rpc_identity identity;
     struct block_chain chain;
     struct chain_key key;
+    double missing_since; /* when the node began to lack blocks whose headers it has */
     /* Set by source_check_payout. */
     struct block_payout payout;
 };

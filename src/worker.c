@@ -15,6 +15,7 @@ enum {
     START_LIMIT = 300, /* seconds to open a device and test it; a driver may compile kernels */
     HANG_LIMIT = 10,   /* seconds for a batch, plus HANG_FACTOR times the slowest so far */
     HANG_FACTOR = 10,
+    OVERDUE_MAX = 20, /* checks past that limit: the whole process may only have been suspended */
 };
 
 static const double IDLE_WAIT = 0.1;
@@ -35,6 +36,7 @@ struct worker {
     atomic_int health;
     _Atomic double deadline; /* for the call on the device that is under way */
     struct error failure;    /* set before `health` says so */
+    unsigned overdue;        /* worker_check's own */
 
     /* The thread's own. */
     const struct run *run;
@@ -284,10 +286,13 @@ enum worker_health worker_check(struct worker *worker, struct error *error)
     enum worker_health health = (enum worker_health)worker->health;
     if (health == WORKER_FAILED)
         *error = worker->failure;
-    else if (health != WORKER_ENDED && clock_now() > worker->deadline &&
-             !error_set(error, "it hangs"))
-        return WORKER_FAILED;
-    return health;
+    if (health == WORKER_FAILED || health == WORKER_ENDED)
+        return health;
+    worker->overdue = clock_now() > worker->deadline ? worker->overdue + 1 : 0;
+    if (worker->overdue <= OVERDUE_MAX)
+        return health;
+    error_format(error, "it hangs");
+    return WORKER_FAILED;
 }
 
 void worker_dismiss(struct worker *worker)

@@ -10,7 +10,7 @@ static enum status_block_state decide(const char *nodes)
 {
     struct delivery deliveries[8] = {0};
     for (size_t i = 0; nodes[i]; i++) {
-        static const char verdicts[] = "AOR?P";
+        static const char verdicts[] = "AOR??P";
         struct errand errand = {.result = nodes[i] == 'F' ? ERRAND_FOREIGN : ERRAND_SENT};
         if (strchr(verdicts, nodes[i]))
             errand = (struct errand){.result = ERRAND_VERDICT,
@@ -55,15 +55,20 @@ static void without_a_verdict_a_block_is_never_given_up(void **state)
     }
 }
 
-static void a_block_that_is_ignored_is_rejected_only_after_several_tries(void **state)
+static void a_block_that_is_ignored_is_rejected_only_after_a_while(void **state)
 {
-    struct errand ignored = {.result = ERRAND_VERDICT, .verdict = RPC_UNEXPLAINED, .reason = {"x"}};
-    struct delivery delivery = {0};
-    while (!isinf(delivery.due))
-        delivery_record(&delivery, &ignored, delivery.due);
-    assert_int_equal(delivery.tries, 5);
-    assert_int_equal(delivery.fate.state, STATUS_BLOCK_REJECTED);
-    assert_string_equal(delivery.fate.reason.text, "x");
+    for (unsigned has_it = 0; has_it < 2; has_it++) {
+        struct errand ignored = {.result = ERRAND_VERDICT,
+                                 .verdict = has_it ? RPC_IN_HAND : RPC_UNEXPLAINED,
+                                 .reason = {"x"}};
+        struct delivery delivery = {.due = 1000};
+        double now = 0;
+        while (!isinf(delivery.due))
+            delivery_record(&delivery, &ignored, now = delivery.due);
+        assert_int_equal((int)now, has_it ? 1030 : 1005);
+        assert_int_equal(delivery.fate.state, STATUS_BLOCK_REJECTED);
+        assert_string_equal(delivery.fate.reason.text, "x");
+    }
 }
 
 static void a_reward_matures_with_a_hundred_blocks_on_top(void **state)
@@ -80,7 +85,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(whose_verdict_counts),
         cmocka_unit_test(without_a_verdict_a_block_is_never_given_up),
-        cmocka_unit_test(a_block_that_is_ignored_is_rejected_only_after_several_tries),
+        cmocka_unit_test(a_block_that_is_ignored_is_rejected_only_after_a_while),
         cmocka_unit_test(a_reward_matures_with_a_hundred_blocks_on_top),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -47,11 +47,33 @@ static void a_flapping_node_gets_one_line_for_each_trouble(void **state)
     assert_true(patience_note_trouble(&patience, &busy, 3600));
 }
 
+static void an_outage_is_reported_even_after_a_blip_of_its_kind(void **state)
+{
+    struct patience patience = {0};
+    assert_true(patience_note_trouble(&patience, &syncing, 0));
+    assert_true(patience_note_success(&patience));
+    unsigned lines = 0;
+    for (unsigned now = 1; now < 100; now++)
+        lines += patience_note_trouble(&patience, &syncing, now);
+    assert_int_equal(lines, 1);
+}
+
+static void a_stale_cookie_as_the_node_starts_is_borne(void **state)
+{
+    struct patience patience = {0};
+    for (unsigned now = 0; now < 10; now++)
+        patience_note_trouble(&patience, &refused, now);
+    patience_note_trouble(&patience, &denied, 10);
+    assert_int_equal(patience_judge(&patience, &denied, false, false, 10), EXIT_DONE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mine_gives_up_only_at_the_start_and_only_on_what_cannot_mend_itself),
         cmocka_unit_test(generate_waits_for_a_sync_but_not_for_ever_for_a_failing_node),
+        cmocka_unit_test(an_outage_is_reported_even_after_a_blip_of_its_kind),
+        cmocka_unit_test(a_stale_cookie_as_the_node_starts_is_borne),
         cmocka_unit_test(a_flapping_node_gets_one_line_for_each_trouble),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

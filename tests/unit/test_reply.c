@@ -6,7 +6,9 @@
 
 static json_t *read_reply(struct rpc_failure *failure, long status, const char *body)
 {
-    return rpc_reply_read(failure, "getblocktemplate", status, body, strlen(body));
+    static struct rpc_secrets secrets;
+    rpc_secrets_set(&secrets, "miner:correct-horse");
+    return rpc_reply_read(failure, &secrets, "getblocktemplate", status, body, strlen(body));
 }
 
 static void check_recorded(const char *name, json_t *fixture)
@@ -67,11 +69,29 @@ static void an_error_counts_whatever_the_status(void **state)
     assert_non_null(strstr(failure.error.text, "\"one\" (error -10); wait"));
 }
 
+static void echoed_credentials_are_hidden_wherever_the_quote_is_cut(void **state)
+{
+    static const char *const echoes[] = {"correct-horse", "bWluZXI6Y29ycmVjdC1ob3JzZQ=="};
+    for (int lead = 0; lead < 250; lead++)
+        for (size_t i = 0; i < COUNT_OF(echoes); i++) {
+            char body[512];
+            snprintf(body, sizeof body,
+                     lead % 2 ? "%*s%s" : "{\"error\":{\"code\":-1,\"message\":\"%*s%s\"}}", lead,
+                     "", echoes[i]);
+            struct rpc_failure failure;
+            assert_null(read_reply(&failure, 500, body));
+            assert_null(strstr(failure.error.text, " co"));
+            assert_null(strstr(failure.error.text, "bW"));
+            assert_true(lead > 100 || strstr(failure.error.text, "***"));
+        }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recorded_errors_are_told_apart),
         cmocka_unit_test(null_is_a_result_and_anything_less_is_no_answer),
+        cmocka_unit_test(echoed_credentials_are_hidden_wherever_the_quote_is_cut),
         cmocka_unit_test(an_error_counts_whatever_the_status),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

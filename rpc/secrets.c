@@ -1,0 +1,39 @@
+#include "rpc/secrets.h"
+
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Anything shorter occurs in ordinary words, and hiding it there would only give it away. */
+enum {
+    SECRET_MIN = 4
+};
+
+void rpc_secrets_set(struct rpc_secrets *secrets, const char *login)
+{
+    snprintf(secrets->password, sizeof secrets->password, "%s", strchr(login, ':') + 1);
+    sodium_bin2base64(secrets->encoded, sizeof secrets->encoded, (const unsigned char *)login,
+                      strnlen(login, 2 * RPC_SECRET_MAX),
+                      sodium_base64_VARIANT_ORIGINAL_NO_PADDING);
+}
+
+static size_t match(const char *text, const char *secret)
+{
+    size_t length = strlen(secret);
+    return length >= SECRET_MIN && strncmp(text, secret, length) == 0 ? length : 0;
+}
+
+struct rpc_quote rpc_secrets_quote(const struct rpc_secrets *secrets, const char *words)
+{
+    static const char mask[] = "***";
+    struct rpc_quote quote = {{0}};
+    for (size_t used = 0; used + sizeof mask <= sizeof quote.text && !strchr("\r\n", *words);) {
+        size_t hidden = match(words, secrets->encoded);
+        hidden = hidden ? hidden : match(words, secrets->password);
+        size_t shown = hidden ? strlen(mask) : 1;
+        memcpy(quote.text + used, hidden ? mask : words, shown);
+        used += shown;
+        words += hidden ? hidden : 1;
+    }
+    return quote;
+}
