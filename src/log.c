@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <jansson.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -108,9 +109,22 @@ bool log_is_live(void)
 /* The cursor rests at the top of the footer. So one "erase below" removes it, however the terminal
  * has rewrapped it since, and a shell that takes over after a kill finds no mode left set. The
  * erasing starts in column 2, because tmux saves a screen that is erased from its corner. */
+static const char erase_footer[] = "\033[2G\033[J\r\033[K";
+
+/* On Ctrl-Z, so that the shell does not write over the footer. */
+static void erase_and_stop(int number)
+{
+    (void)number;
+    if (write(STDERR_FILENO, erase_footer, sizeof erase_footer - 1) >= 0)
+        raise(SIGSTOP);
+}
+
+/* What removes the footer from the screen. In the background it is gone already, and is dropped. */
 static const char *footer_eraser(void)
 {
-    return *footer ? "\033[2G\033[J\r\033[K" : "";
+    if (*footer && !log_is_live())
+        *footer = '\0';
+    return *footer ? erase_footer : "";
 }
 
 /* One write, so that nothing flickers. */
@@ -131,6 +145,8 @@ void log_set_footer(const char *lines)
     pthread_mutex_lock(&screen);
     const char *eraser = footer_eraser();
     snprintf(footer, sizeof footer, "%s", lines);
+    if (*eraser || *footer)
+        signal(SIGTSTP, *footer ? erase_and_stop : SIG_DFL);
     draw(eraser, "", footer);
     pthread_mutex_unlock(&screen);
 }

@@ -130,7 +130,7 @@ static void derive(struct status_board *board)
     report->peak_rate = 0;
     for (size_t i = 0; i < report->history_count; i++)
         report->peak_rate = fmax(report->peak_rate, report->history[i]);
-    /* The node's estimate trails a rig that has just joined a small network. */
+    /* Difficulty trails a rig that has just joined a small network. */
     report->share = now->network_rate > 0 ? fmin(1, report->rate / now->network_rate) : NAN;
     report->seconds_to_block =
         report->rate > 0 && now->block_work > 0 ? now->block_work / report->rate : NAN;

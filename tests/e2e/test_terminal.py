@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import select
+import signal
 import subprocess
 import termios
 
@@ -80,6 +81,16 @@ def test_the_view_follows_the_window(adit, start_node, cleanup):
     terminal.resize(32)
     view = terminal.wait_for(r"(?s)^mining +Myriadcoin regtest\n.*^node .*")[0]
     assert max(map(len, view.splitlines())) < 32
+
+
+def test_the_view_makes_way_for_the_shell_on_ctrl_z(adit, start_node, cleanup):
+    terminal = Terminal(adit, cleanup, "mine", *start_node(**HARD).args)
+    terminal.wait_for(r"^cpu +[\d.]+ [kMG]H/s")
+    terminal.process.send_signal(signal.SIGTSTP)
+    assert os.WIFSTOPPED(os.waitpid(terminal.process.pid, os.WUNTRACED)[1])
+    assert all(LOG_LINE.fullmatch(line) for line in terminal.text().splitlines())
+    terminal.process.send_signal(signal.SIGCONT)
+    terminal.wait_for(r"^mining ")
 
 
 def test_generate_shows_progress_and_keeps_its_ids_whole(adit, start_node, cleanup):
