@@ -18,16 +18,17 @@ static size_t times_found(const struct gpu_finds *finds, uint32_t nonce, const u
     return times;
 }
 
-/* Each of the first `cases` inputs must give the recorded solutions, once each, and no other. */
+/* Each of the last `cases` inputs must give the recorded solutions, once each, and no other. */
 static void check_recall(const char *algorithm, const char *name, size_t cases, unsigned threads)
 {
     json_t *fixture = test_fixture(name);
     const char *pers = json_string_value(json_object_get(fixture, "personalization"));
     struct gpu_settings settings = test_cpu_settings(algorithm, pers, threads);
     struct gpu_search *search = test_cpu_open(&settings);
+    json_t *all = json_object_get(fixture, "cases");
     size_t total = 0;
-    for (size_t i = 0; i < cases; i++) {
-        json_t *known = json_array_get(json_object_get(fixture, "cases"), i);
+    for (size_t i = json_array_size(all) - cases; i < json_array_size(all); i++) {
+        json_t *known = json_array_get(all, i);
         json_t *solutions = json_object_get(known, "solutions"), *hex;
         struct gpu_batch batch = {.count = 1};
         test_hex(batch.input, sizeof batch.input, json_object_get(known, "equihash_input"));
@@ -61,7 +62,7 @@ static void every_instruction_set_finds_every_recorded_solution(void **state)
 
 static void check_recall_of_200_9(void)
 {
-    check_recall("200,9", "equihash/recall-200-9-ZcashPoW.json", 2, 3);
+    check_recall("200,9", "equihash/recall-200-9-ZcashPoW.json", TEST_CPU_SANITIZED ? 1 : 3, 3);
 }
 
 static void threads_share_a_nonce_of_200_9(void **state)
@@ -84,7 +85,7 @@ static void threads_share_a_nonce_of_144_5(void **state)
 static void the_solution_of_a_real_192_7_block_is_found(void **state)
 {
     (void)state;
-    if (TEST_CPU_RACES_CHECKED)
+    if (TEST_CPU_SANITIZED)
         skip();
     json_t *block = test_fixture("equihash/block-zero-mainnet-800000.json");
     struct gpu_settings settings = test_cpu_settings("192,7", "ZERO_PoW", 2);

@@ -8,6 +8,7 @@ enum {
     LANES = VECTOR_SIZE,
     COLUMNS = 16,
     ROWS = 8,
+    ROUNDS = BLOCK_GROESTL_ROUNDS,
     STATE_SIZE = BLOCK_GROESTL_STATE_SIZE,
     NONCE_OFFSET = 76,
     ALL_COLUMNS = 0xffff,
@@ -24,8 +25,8 @@ struct state {
  * the rest are kept from one nonce to the next. */
 struct branch {
     struct state input, first_round;
-    unsigned stale_columns;
-    unsigned nonce_columns;
+    enum block_groestl_permutation permutation;
+    unsigned stale_columns, nonce_columns;
     uint16_t sources[STATE_SIZE]; /* ShiftBytes: for each vector, the offset it is taken from */
 };
 
@@ -58,14 +59,12 @@ INLINE void mix(v8 out[ROWS], const v8 in[ROWS], const uint8_t addends[ROWS])
     }
 }
 
-/* Works out the columns whose bits are set. */
-INLINE void one_round(struct state *restrict out, const struct state *restrict in,
-                      const uint16_t *sources, enum block_groestl_permutation permutation,
-                      unsigned round, unsigned columns)
+INLINE void round_columns(struct state *restrict out, const struct state *restrict in,
+                          const uint16_t *sources, enum block_groestl_permutation permutation,
+                          unsigned round, unsigned columns)
 {
-    for (unsigned column = 0; column < COLUMNS; column++) {
-        if (columns != ALL_COLUMNS && !(columns >> column & 1))
-            continue;
+    for (; columns; columns &= columns - 1) {
+        unsigned column = (unsigned)__builtin_ctz(columns);
         v8 boxed[ROWS];
         uint8_t constants[ROWS];
         UNROLLED
@@ -78,22 +77,32 @@ INLINE void one_round(struct state *restrict out, const struct state *restrict i
     }
 }
 
-/* All rounds after the first. `in` may be `spare`. */
-INLINE void later_rounds(struct state *out, struct state *spare, const struct state *in,
-                         const uint16_t *sources, enum block_groestl_permutation permutation,
-                         unsigned last_columns)
+/* Works out the columns whose bits are set. Each permutation gets a copy of the loop in which most
+ * of its constants are known. */
+static void one_round(struct state *out, const struct state *in, const struct branch *branch,
+                      unsigned round, unsigned columns)
 {
-    for (unsigned round = 1; round < BLOCK_GROESTL_ROUNDS - 1; round++) {
+    if (branch->permutation == BLOCK_GROESTL_P)
+        round_columns(out, in, branch->sources, BLOCK_GROESTL_P, round, columns);
+    else
+        round_columns(out, in, branch->sources, BLOCK_GROESTL_Q, round, columns);
+}
+
+/* All rounds after the first. `in` may be `spare`. */
+static void later_rounds(struct state *out, struct state *spare, const struct state *in,
+                         const struct branch *branch, unsigned last_columns)
+{
+    for (unsigned round = 1; round < ROUNDS; round++) {
         struct state *to = round % 2 ? out : spare;
-        one_round(to, in, sources, permutation, round, ALL_COLUMNS);
+        one_round(to, in, branch, round, round + 1 < ROUNDS ? ALL_COLUMNS : last_columns);
         in = to;
     }
-    one_round(out, in, sources, permutation, BLOCK_GROESTL_ROUNDS - 1, last_columns);
 }
 
 static void prepare_branch(struct branch *branch, enum block_groestl_permutation permutation,
                            const uint8_t message[STATE_SIZE])
 {
+    branch->permutation = permutation;
     branch->stale_columns = ALL_COLUMNS;
     branch->nonce_columns = 0;
     for (unsigned i = 0; i < STATE_SIZE; i++) {
@@ -111,16 +120,15 @@ static void prepare_branch(struct branch *branch, enum block_groestl_permutation
 }
 
 /* The initial value has nothing but zeros where the nonce is. */
-INLINE void run_branch(struct state *out, struct state *spare, struct branch *branch,
-                       enum block_groestl_permutation permutation, const v8 nonce[4])
+static void run_branch(struct state *out, struct state *spare, struct branch *branch,
+                       const v8 nonce[4])
 {
     for (unsigned i = NONCE_OFFSET; i < NONCE_OFFSET + 4; i++)
         branch->input.bytes[i] =
-            nonce[i - NONCE_OFFSET] ^ round_constant(permutation, 0, i / ROWS, i % ROWS);
-    one_round(&branch->first_round, &branch->input, branch->sources, permutation, 0,
-              branch->stale_columns);
+            nonce[i - NONCE_OFFSET] ^ round_constant(branch->permutation, 0, i / ROWS, i % ROWS);
+    one_round(&branch->first_round, &branch->input, branch, 0, branch->stale_columns);
     branch->stale_columns = branch->nonce_columns;
-    later_rounds(out, spare, &branch->first_round, branch->sources, permutation, ALL_COLUMNS);
+    later_rounds(out, spare, &branch->first_round, branch, ALL_COLUMNS);
 }
 
 /* The bytes of LANES nonces. A lane whose low byte has wrapped takes the rest from the last. */
@@ -139,14 +147,13 @@ static void spread_nonces(v8 nonce[4], uint32_t first)
 }
 
 /* Groestl-512 of the header with LANES nonces. The digest is the second half of `out`. */
-static void groestl(struct state *out, struct branch branches[2], uint32_t first)
+static void groestl(struct state *out, struct branch *p, struct branch *q, uint32_t first)
 {
-    const unsigned last = BLOCK_GROESTL_ROUNDS;
     struct state chain, spare;
     v8 nonce[4];
     spread_nonces(nonce, first);
-    run_branch(&chain, &spare, &branches[BLOCK_GROESTL_P], BLOCK_GROESTL_P, nonce);
-    run_branch(out, &spare, &branches[BLOCK_GROESTL_Q], BLOCK_GROESTL_Q, nonce);
+    run_branch(&chain, &spare, p, nonce);
+    run_branch(out, &spare, q, nonce);
 
     /* Both results hold the constants of a round that never comes. Those go, and the first ones of
      * the output transformation come. */
@@ -155,19 +162,18 @@ static void groestl(struct state *out, struct branch branches[2], uint32_t first
         for (unsigned row = 0; row < ROWS; row++) {
             unsigned i = column * ROWS + row;
             uint8_t addend = block_groestl_initial[i] ^
-                             round_constant(BLOCK_GROESTL_P, last, column, row) ^
-                             round_constant(BLOCK_GROESTL_Q, last, column, row) ^
+                             round_constant(BLOCK_GROESTL_P, ROUNDS, column, row) ^
+                             round_constant(BLOCK_GROESTL_Q, ROUNDS, column, row) ^
                              round_constant(BLOCK_GROESTL_P, 0, column, row);
             chain.bytes[i] ^= out->bytes[i] ^ addend;
         }
     }
-    const uint16_t *sources = branches[BLOCK_GROESTL_P].sources;
-    one_round(&spare, &chain, sources, BLOCK_GROESTL_P, 0, ALL_COLUMNS);
-    later_rounds(out, &spare, &spare, sources, BLOCK_GROESTL_P, DIGEST_COLUMNS);
+    one_round(&spare, &chain, p, 0, ALL_COLUMNS);
+    later_rounds(out, &spare, &spare, p, DIGEST_COLUMNS);
 
     /* Here P's first and unused last constants meet, and only the round number is left of them. */
     for (unsigned i = STATE_SIZE / 2; i < STATE_SIZE; i++)
-        out->bytes[i] ^= chain.bytes[i] ^ (uint8_t)(i % ROWS == 0 ? last : 0);
+        out->bytes[i] ^= chain.bytes[i] ^ (uint8_t)(i % ROWS == 0 ? ROUNDS : 0);
 }
 
 /* Turns four byte vectors into four of big-endian words: lane i of words[q] is made of the bytes
@@ -202,16 +208,16 @@ size_t VARIANT(cpu_myr_gr)(uint32_t *winners, const struct gpu_batch *batch, uin
 {
     uint8_t message[STATE_SIZE];
     block_groestl_pad(message, batch->input);
-    struct branch branches[2];
-    prepare_branch(&branches[BLOCK_GROESTL_P], BLOCK_GROESTL_P, message);
-    prepare_branch(&branches[BLOCK_GROESTL_Q], BLOCK_GROESTL_Q, message);
+    struct branch p, q;
+    prepare_branch(&p, BLOCK_GROESTL_P, message);
+    prepare_branch(&q, BLOCK_GROESTL_Q, message);
     uint32_t target_top = block_load32(batch->target.bytes + 28);
 
     size_t won = 0;
     for (uint32_t done = 0; done < count; done += LANES) {
         struct state state;
         v32 words[4][16], hashes[4][8];
-        groestl(&state, branches, first + done);
+        groestl(&state, &p, &q, first + done);
         for (unsigned word = 0; word < 16; word++)
             bytes_to_words(words, word, state.bytes + STATE_SIZE / 2 + 4 * word);
         for (unsigned quarter = 0; quarter < 4; quarter += WAYS)

@@ -27,8 +27,14 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "lanes are read as lit
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 64")
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* With AddressSanitizer's checks in each copy, the unrolled loops would take GCC minutes. */
+#ifdef __SANITIZE_ADDRESS__
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 64")
+#endif
 
 typedef uint8_t v8 __attribute__((vector_size(VECTOR_SIZE)));
 typedef uint32_t v32 __attribute__((vector_size(VECTOR_SIZE)));
