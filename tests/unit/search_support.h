@@ -1,4 +1,4 @@
-/* Checks that hold for a search of 80-byte headers on any device. */
+/* Running a search on any device, and the checks that hold for 80-byte headers. */
 #pragma once
 
 #include "tests/unit/support.h"
@@ -8,6 +8,14 @@
 #include "gpu/gpu.h"
 
 #include <stdlib.h>
+
+#ifdef __SANITIZE_ADDRESS__
+/* PoCL's compiler leaks whenever a kernel is not in its cache yet. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\n";
+}
+#endif
 
 static inline struct gpu_search *test_open(const struct gpu_device *device,
                                            const struct gpu_settings *settings)
