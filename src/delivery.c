@@ -54,7 +54,8 @@ void delivery_record(struct delivery *delivery, const struct errand *errand, dou
     if (state == STATUS_BLOCK_ORPHANED || state == STATUS_BLOCK_REJECTED)
         delivery->fate.reason = errand->reason;
 
-    delivery->is_premature = has_answer && errand->verdict == RPC_PREMATURE;
+    if (has_answer)
+        delivery->is_premature = errand->verdict == RPC_PREMATURE;
     delivery->due =
         state == STATUS_BLOCK_PENDING ? now + retry_delay(delivery, errand) : CLOCK_NEVER;
 }

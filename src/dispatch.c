@@ -22,12 +22,17 @@ struct offer {
     struct rpc_watch *watch;
 };
 
+struct hold {
+    struct block_id parent;
+    bool is_dormant; /* its block has no chain to build on, for now */
+};
+
 struct dispatch {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct offer offers[OPTIONS_URLS_MAX];
     size_t node_count;
-    struct block_id holds[HOLDS_MAX];
+    struct hold holds[HOLDS_MAX];
     size_t hold_count;
     struct {
         size_t node;
@@ -97,18 +102,27 @@ static const struct offer *choose(const struct dispatch *dispatch)
     return fallback;
 }
 
-static struct block_id *find_hold(struct dispatch *dispatch, const struct block_id *parent)
+static struct hold *find_hold(struct dispatch *dispatch, const struct block_id *parent)
 {
     for (size_t i = 0; i < dispatch->hold_count; i++)
-        if (block_id_equal(&dispatch->holds[i], parent))
+        if (block_id_equal(&dispatch->holds[i].parent, parent))
             return &dispatch->holds[i];
     return NULL;
+}
+
+/* Whether a block that would count towards an exact run may be about to join the chain. */
+static bool must_wait(const struct dispatch *dispatch)
+{
+    for (size_t i = 0; dispatch->is_exact && i < dispatch->hold_count; i++)
+        if (!dispatch->holds[i].is_dormant)
+            return true;
+    return false;
 }
 
 static const struct work *minable(struct dispatch *dispatch)
 {
     const struct offer *offer = choose(dispatch);
-    if (!offer || dispatch->is_closed || (dispatch->is_exact && dispatch->hold_count > 0) ||
+    if (!offer || dispatch->is_closed || must_wait(dispatch) ||
         find_hold(dispatch, &offer->work.job->parent))
         return NULL;
     return &offer->work;
@@ -197,14 +211,14 @@ bool dispatch_peek(struct dispatch *dispatch, struct work *work)
 static void add_hold(struct dispatch *dispatch, const struct block_id *parent)
 {
     if (dispatch->hold_count < HOLDS_MAX)
-        dispatch->holds[dispatch->hold_count++] = *parent;
+        dispatch->holds[dispatch->hold_count++] = (struct hold){*parent, false};
 }
 
 bool dispatch_claim(struct dispatch *dispatch, const struct work *work)
 {
     pthread_mutex_lock(&dispatch->lock);
     bool is_wanted =
-        !dispatch->is_exact || (dispatch->hold_count == 0 && work->epoch == dispatch->epoch);
+        !dispatch->is_exact || (!must_wait(dispatch) && work->epoch == dispatch->epoch);
     if (is_wanted)
         add_hold(dispatch, &work->job->parent);
     pthread_mutex_unlock(&dispatch->lock);
@@ -215,6 +229,16 @@ void dispatch_hold(struct dispatch *dispatch, const struct block_id *parent)
 {
     pthread_mutex_lock(&dispatch->lock);
     add_hold(dispatch, parent);
+    pthread_mutex_unlock(&dispatch->lock);
+}
+
+void dispatch_set_dormant(struct dispatch *dispatch, const struct block_id *parent, bool is_dormant)
+{
+    pthread_mutex_lock(&dispatch->lock);
+    for (size_t i = 0; i < dispatch->hold_count; i++)
+        if (block_id_equal(&dispatch->holds[i].parent, parent))
+            dispatch->holds[i].is_dormant = is_dormant;
+    pthread_cond_broadcast(&dispatch->changed);
     pthread_mutex_unlock(&dispatch->lock);
 }
 
@@ -230,7 +254,7 @@ void dispatch_note_win(struct dispatch *dispatch, size_t node, uint32_t height)
 void dispatch_resume(struct dispatch *dispatch, const struct block_id *parent)
 {
     pthread_mutex_lock(&dispatch->lock);
-    struct block_id *hold = find_hold(dispatch, parent);
+    struct hold *hold = find_hold(dispatch, parent);
     if (hold)
         *hold = dispatch->holds[--dispatch->hold_count];
     dispatch->epoch++;

@@ -55,6 +55,10 @@ MUST_USE bool dispatch_claim(struct dispatch *dispatch, const struct work *work)
  */
 void dispatch_hold(struct dispatch *dispatch, const struct block_id *parent);
 
+/* A dormant hold keeps devices off its parent alone, even under `is_exact`. */
+void dispatch_set_dormant(struct dispatch *dispatch, const struct block_id *parent,
+                          bool is_dormant);
+
 /* The node has accepted a block of ours. The others' jobs up to that height are passed over while
  * the block reaches them. */
 void dispatch_note_win(struct dispatch *dispatch, size_t node, uint32_t height);

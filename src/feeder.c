@@ -143,6 +143,7 @@ static bool offer(struct feeder *feeder, struct trouble *trouble, const struct b
 
     if (!last)
         announce(feeder, job, true); /* whom it pays comes before any hashing */
+    ledger_note_tip(run->ledger, feeder->node, &job->parent);
     roster_report_job(run->roster, feeder->node, source);
     bool is_in_use = dispatch_offer(run->dispatch, feeder->node, job, epoch);
     if (last)

@@ -287,15 +287,12 @@ static void count_verdict(struct ledger *ledger, const struct entry *entry)
     }
 }
 
-/* Whether the devices need not wait for a find that is still pending. `mine` does not wait for
- * nodes that are down to overrule bad news, and no run waits for an old block that has no chain to
- * build on. */
-static bool may_mine_on(const struct ledger *ledger, const struct entry *entry,
-                        const struct delivery *latest)
+static bool is_premature(const struct ledger *ledger, const struct entry *entry)
 {
-    return has_been_tried(ledger, entry) &&
-           ((latest->fate.state != STATUS_BLOCK_PENDING && !is_generating(ledger)) ||
-            (latest->is_premature && !entry->is_own));
+    for (size_t i = 0; i < ledger->node_count; i++)
+        if (entry->deliveries[i].is_premature)
+            return true;
+    return false;
 }
 
 static void settle(struct ledger *ledger, struct entry *entry, size_t node)
@@ -310,9 +307,16 @@ static void settle(struct ledger *ledger, struct entry *entry, size_t node)
         dispatch_note_win(ledger->run->dispatch, node, entry->find->height);
     if (!entry->is_holding)
         return;
-    if (is_settled || may_mine_on(ledger, entry, &entry->deliveries[node])) {
+    /* `mine` does not wait for nodes that are down to overrule bad news, and no run waits for an
+     * old block that has no chain to build on. */
+    const struct delivery *latest = &entry->deliveries[node];
+    bool is_tried = has_been_tried(ledger, entry);
+    if (is_settled ||
+        (is_tried && latest->fate.state != STATUS_BLOCK_PENDING && !is_generating(ledger))) {
         entry->is_holding = false;
         dispatch_resume(ledger->run->dispatch, &entry->find->parent);
+    } else if (!entry->is_own && is_premature(ledger, entry)) {
+        dispatch_set_dormant(ledger->run->dispatch, &entry->find->parent, is_tried);
     } else if (is_generating(ledger) && clock_now() > entry->since + PATIENCE_GENERATE) {
         log_error("giving up: no node has given a verdict for %d s", PATIENCE_GENERATE);
         run_end(ledger->run, EXIT_NODE);
@@ -332,6 +336,22 @@ void ledger_report(struct ledger *ledger, const struct errand *errand)
     }
     pthread_mutex_unlock(&ledger->lock);
     find_release(errand->find);
+}
+
+void ledger_note_tip(struct ledger *ledger, size_t node, const struct block_id *tip)
+{
+    pthread_mutex_lock(&ledger->lock);
+    for (struct entry *entry = TAILQ_FIRST(&ledger->entries); entry;
+         entry = TAILQ_NEXT(entry, link)) {
+        struct delivery *delivery = &entry->deliveries[node];
+        if (!delivery->is_premature || !block_id_equal(&entry->find->parent, tip))
+            continue;
+        *delivery = (struct delivery){0};
+        entry->since = clock_now();
+        dispatch_set_dormant(ledger->run->dispatch, tip, false);
+        pthread_cond_broadcast(&ledger->changed);
+    }
+    pthread_mutex_unlock(&ledger->lock);
 }
 
 size_t ledger_watched(struct ledger *ledger, struct ledger_item items[LEDGER_WATCHED])

@@ -29,6 +29,10 @@ MUST_USE bool ledger_next_errand(struct ledger *ledger, struct errand *errand, s
 
 void ledger_report(struct ledger *ledger, const struct errand *errand);
 
+/* The node is at this tip: a block that it could not judge for want of that parent is due at once.
+ */
+void ledger_note_tip(struct ledger *ledger, size_t node, const struct block_id *tip);
+
 struct ledger_item {
     const struct find *find; /* a reference for the caller to release */
     struct fate fate;

@@ -33,12 +33,21 @@ static enum exit_code run(const struct options *options)
     return EXIT_DONE;
 }
 
+/* For an error that stops the options from being read to their end. */
+static bool asks_for_json(char **argv)
+{
+    while (*argv && strcmp(*argv, "--json") != 0)
+        argv++;
+    return *argv;
+}
+
 int main(int argc, char **argv)
 {
     /* First of all, since it wipes any password from the process list. */
     struct error error;
     const struct options *options = options_parse(&error, argc, argv);
     if (!options) {
+        log_setup(LOG_LEVEL_ERROR, asks_for_json(argv));
         log_error("%s", error.text);
         return EXIT_USAGE;
     }
