@@ -1,7 +1,7 @@
 /* What the tests of the CPU back end share. */
 #pragma once
 
-#include "tests/unit/support.h"
+#include "tests/unit/search_support.h"
 
 #include "gpu/cpu/isa.h"
 
@@ -35,22 +35,8 @@ static inline struct gpu_settings test_cpu_settings(const char *algorithm, const
 
 static inline struct gpu_search *test_cpu_open(const struct gpu_settings *settings)
 {
-    struct error error;
     struct gpu_device device = gpu_cpu();
-    struct gpu_search *search = gpu_open(&error, &device, settings);
-    if (!search)
-        fail_msg("%s", error.text);
-    return search;
-}
-
-static inline struct gpu_finds test_cpu_search(struct gpu_search *search,
-                                               const struct gpu_batch *batch)
-{
-    struct error error;
-    struct gpu_finds finds = {0};
-    if (!gpu_submit(search, &error, batch) || !gpu_collect(search, &finds, &error))
-        fail_msg("%s", error.text);
-    return finds;
+    return test_open(&device, settings);
 }
 
 /* Runs the check under each instruction set of this processor, and names those it lacks. */

@@ -32,7 +32,7 @@ static void check_recall(const char *algorithm, const char *name, size_t cases, 
         json_t *solutions = json_object_get(known, "solutions"), *hex;
         struct gpu_batch batch = {.count = 1};
         test_hex(batch.input, sizeof batch.input, json_object_get(known, "equihash_input"));
-        struct gpu_finds finds = test_cpu_search(search, &batch);
+        struct gpu_finds finds = test_search(search, &batch);
         assert_int_equal(finds.count, json_array_size(solutions));
         size_t index;
         json_array_foreach(solutions, index, hex) {
@@ -96,7 +96,7 @@ static void the_solution_of_a_real_192_7_block_is_found(void **state)
     json_decref(block);
 
     struct gpu_search *search = test_cpu_open(&settings);
-    struct gpu_finds finds = test_cpu_search(search, &batch);
+    struct gpu_finds finds = test_search(search, &batch);
     assert_int_equal(times_found(&finds, block_load32(batch.input + 136), solution, size), 1);
     for (size_t i = 0; i < finds.count; i++)
         assert_int_equal(block_equihash_verify(&settings.pow, batch.input, sizeof batch.input,
