@@ -30,8 +30,7 @@ static const struct {
     {"groestl", "myr-gr"},        {"zhash", "equihash144_5"}, {"equihash", "equihash200_9"},
 };
 
-/* Compares letters and digits only, in any case. */
-static bool same_spelling(const char *a, const char *b)
+bool block_same_spelling(const char *a, const char *b)
 {
     static const char separators[] = " ,-./_";
     for (;; a++, b++) {
@@ -47,12 +46,13 @@ static bool same_spelling(const char *a, const char *b)
 const struct block_algorithm *block_algorithm_find(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(aliases); i++)
-        if (same_spelling(name, aliases[i].alias))
+        if (block_same_spelling(name, aliases[i].alias))
             name = aliases[i].name;
     for (size_t i = 0; i < block_algorithm_count; i++) {
         const struct block_algorithm *row = &block_algorithms[i];
-        if (same_spelling(name, row->name) ||
-            (row->family == BLOCK_EQUIHASH && same_spelling(name, row->name + strlen("equihash"))))
+        if (block_same_spelling(name, row->name) ||
+            (row->family == BLOCK_EQUIHASH &&
+             block_same_spelling(name, row->name + strlen("equihash"))))
             return row;
     }
     return NULL;

@@ -36,6 +36,9 @@ struct block_pow {
 extern const struct block_algorithm block_algorithms[];
 extern const size_t block_algorithm_count;
 
+/* Whether two names are the same apart from letter case, spaces and punctuation. */
+bool block_same_spelling(const char *a, const char *b);
+
 /* The row for a name in any usual spelling (myriad-groestl, 144,5, zhash), or NULL. */
 const struct block_algorithm *block_algorithm_find(const char *name);
 

@@ -8,14 +8,14 @@ const char *const block_network_names[BLOCK_NETWORK_COUNT] = {"main", "test", "r
 
 bool block_chain_is(const struct block_chain *chain, const char *name)
 {
-    return strcasecmp(chain->name, name) == 0 || strcasecmp(chain->coin, name) == 0;
+    return block_same_spelling(chain->name, name) || block_same_spelling(chain->coin, name);
 }
 
 const struct block_chain *block_chains_find(const struct block_chains *chains, const char *name,
                                             enum block_network network)
 {
     for (size_t i = network; i < chains->count; i += BLOCK_NETWORK_COUNT)
-        if (strcasecmp(chains->items[i].name, name) == 0)
+        if (block_same_spelling(chains->items[i].name, name))
             return &chains->items[i];
     return NULL;
 }
@@ -80,14 +80,15 @@ bool block_chain_pow(const struct block_chain *chain, struct block_pow *pow, str
 
 bool block_chain_owns_version(const struct block_chain *chain, uint32_t version)
 {
-    /* Myriad-Groestl is nowhere a chain's first algorithm, so even an unlisted chain must set one
-     * of the bits in which the known ones number theirs. */
+    /* Myriad-Groestl is always one algorithm of several, and most chains number it alike. */
     enum {
-        ALGORITHM_BITS = 0x7e00
+        USUAL_MASK = 0x0e00,
+        USUAL_VALUE = 0x0400,
     };
-    const struct block_algorithm *forced = chain->forced_algorithm;
-    if (!chain->version_mask && forced && forced->family == BLOCK_MYR_GR)
-        return version & ALGORITHM_BITS;
+    const struct block_algorithm *groestl = block_algorithm_find("myr-gr");
+    if (!chain->version_mask &&
+        (chain->forced_algorithm == groestl || block_chain_pow_of(chain, groestl)))
+        return (version & USUAL_MASK) == USUAL_VALUE;
     return (version & chain->version_mask) == chain->version_value;
 }
 

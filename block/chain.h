@@ -124,10 +124,10 @@ struct block_chains {
     size_t count;
 };
 
-/* Whether `--chain name` means this chain: its name or its coin, in any case. */
+/* Whether `--chain name` means this chain: its name or its coin, in any spelling. */
 bool block_chain_is(const struct block_chain *chain, const char *name);
 
-/* The chain of that section name, or NULL. */
+/* The chain of that section name, in any spelling; or NULL. */
 const struct block_chain *block_chains_find(const struct block_chains *chains, const char *name,
                                             enum block_network network);
 
@@ -151,7 +151,8 @@ struct block_choice {
 };
 
 /* Copies out the chain and network that the node serves, with the user's algorithm and
- * personalization forced on it. A node that no section recognises is taken to be the chosen chain
+ * personalization forced on it, and with the name that the node gives itself as the coin where the
+ * section stands for many chains. A node that no section recognises is taken to be the chosen chain
  * or, given only an algorithm, the chain "generic". Fails, always for the user to mend, if the node
  * is unknown, ambiguous, known to be another chain than the chosen one, or of a refused network. */
 MUST_USE bool block_chains_recognise(const struct block_chains *chains, struct block_chain *chain,

@@ -87,8 +87,10 @@ static enum block_job_result write_script(struct whole_job *whole, struct error 
     }
     const char *signature = settings->signature ? settings->signature : "";
     if (*signature && !block_coinbase_push(coinbase, signature, strlen(signature))) {
-        error_format(error, "--coinbase-sig has %zu bytes, too many for the coinbase; shorten it",
-                     strlen(signature));
+        error_format(error,
+                     "--coinbase-sig has %zu bytes, too many for the coinbase, which never takes "
+                     "over %d; shorten it",
+                     strlen(signature), BLOCK_SIGNATURE_MAX);
         return BLOCK_JOB_REFUSED;
     }
     if (coinbase->script_size < SCRIPT_MIN)

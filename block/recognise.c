@@ -1,6 +1,7 @@
 /* Which chain a node serves: block_chains_recognise() of block/chain.h. */
 #include "block/chain.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* The section that stands for a chain of which only the algorithm is known. */
@@ -95,7 +96,18 @@ static const struct block_chain *choose_named(const struct block_chains *chains,
                      other->name, networks->name);
         return NULL;
     }
-    return named ? named : &networks[stated_network(node)];
+    if (named)
+        return named;
+    /* Only a test network may be a private one with a first block of its own. */
+    if (stated_network(node) == BLOCK_MAIN && *networks->genesis && *node->genesis) {
+        error_format(error,
+                     "the node does not serve the chosen %s: its genesis block is %.64s; for a "
+                     "fork, give --algo and --pers instead, or describe it in a [chain NAME] "
+                     "section",
+                     networks->name, node->genesis);
+        return NULL;
+    }
+    return &networks[stated_network(node)];
 }
 
 static const struct block_chain *choose(const struct block_chains *chains, struct error *error,
@@ -156,9 +168,15 @@ bool block_chains_recognise(const struct block_chains *chains, struct block_chai
     const struct block_chain *known = choose(chains, error, &node, choice);
     if (!known)
         return false;
+    /* Whatever its genesis block, since elsewhere a reward may be thrown away. */
+    if (strcmp(node.network, block_network_names[BLOCK_MAIN]) == 0)
+        known -= known->network;
     if (*known->refusal)
         return error_set(error, "adit does not mine %s (%s): %s", known->title,
                          block_network_names[known->network], known->refusal);
     *chain = *known;
+    /* Komodo's smart chains share their genesis block, and differ only by this name. */
+    if (*node.info_name && !*known->info_name)
+        snprintf(chain->coin, sizeof chain->coin, "%s", node.info_name);
     return force_pow(chain, error, known, choice);
 }

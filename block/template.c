@@ -31,7 +31,9 @@ bool block_template_check(const struct block_template *template, struct error *e
                          "the node's template (version 0x%08" PRIx32 ") is for another "
                          "algorithm; %s",
                          template->version,
-                         *chain->algo_setting ? chain->algo_setting
-                                              : "change the node's algo setting and restart it");
+                         *chain->algo_setting
+                             ? chain->algo_setting
+                             : "change the node's algo setting and restart it, or else the chain's "
+                               "version_mask and version_value in adit's configuration");
     return true;
 }

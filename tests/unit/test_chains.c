@@ -84,7 +84,8 @@ static void nodes_are_recognised(void **state)
         struct block_chain chain = recognised(cases[i].node, (struct block_choice){0});
         assert_string_equal(chain.name, cases[i].name);
         assert_int_equal(chain.network, cases[i].network);
-        chain = recognised(cases[i].node, (struct block_choice){.chain = chain.coin});
+        const char *coin = known_chain(chain.name, BLOCK_MAIN)->coin;
+        chain = recognised(cases[i].node, (struct block_choice){.chain = coin});
         assert_string_equal(chain.name, cases[i].name);
     }
 }
@@ -99,6 +100,7 @@ static void other_nodes_are_refused_with_the_reason(void **state)
     assert_unrecognised((struct block_identity){0}, none, "not known");
     assert_unrecognised(bitcoin, (struct block_choice){.chain = "dogecoin"}, "bitcoin-gold");
     assert_unrecognised(ycash, (struct block_choice){.chain = "zcash"}, "serves Ycash");
+    assert_unrecognised(bitcoin, (struct block_choice){.chain = "myriadcoin"}, "genesis block");
     assert_unrecognised(ycash, (struct block_choice){.pers = "short"}, "8 characters");
     assert_unrecognised((struct block_identity){"/verge:26.7.0/", "", "main", NULL},
                         (struct block_choice){.algorithm = "myr-gr"}, "signed");
@@ -119,11 +121,43 @@ static void the_user_settles_an_unknown_node(void **state)
     chain = recognised(fork, (struct block_choice){.pers = "ZERO_PoW"});
     assert_pow(&chain, 5, "144,5", "equihash144_5", "ZERO_PoW");
     assert_no_pow(&chain, 5, NULL, "give --algo");
-    chain = recognised(fork, (struct block_choice){.algorithm = "myr-gr"});
-    assert_true(block_chain_owns_version(&chain, 0x20000402));
-    assert_false(block_chain_owns_version(&chain, 0x20000002));
     chain = recognised(fork, (struct block_choice){.chain = "myriadcoin", .algorithm = "scrypt"});
     assert_no_pow(&chain, 5, NULL, "mined with myr-gr");
+}
+
+/* Regtest is where a reward may be thrown away. */
+static void a_node_that_says_main_is_never_regtest(void **state)
+{
+    (void)state;
+    const struct block_identity node = {"/Zebra:6.3.0/", zcash_regtest, "main", NULL};
+    assert_int_equal(recognised(node, (struct block_choice){0}).network, BLOCK_MAIN);
+    assert_int_equal(recognised(node, (struct block_choice){.chain = "zcash"}).network, BLOCK_MAIN);
+}
+
+static void smart_chains_are_different_coins(void **state)
+{
+    (void)state;
+    struct block_identity node = {"/MagicBean:0.9.0/", komodo_main, "main", "SOLO"};
+    assert_string_equal(recognised(node, (struct block_choice){0}).coin, "SOLO");
+    node.info_name = "KMD";
+    assert_string_equal(recognised(node, (struct block_choice){0}).coin, "komodo");
+}
+
+/* A proposal does not show the fault, since it skips the work. */
+static void an_unlisted_chain_must_offer_groestl(void **state)
+{
+    (void)state;
+    set("chain fork", "pow", "0:myr-gr");
+    const struct block_choice choices[] = {{.algorithm = "myr-gr"}, {.chain = "fork"}};
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        struct block_chain chain = recognised((struct block_identity){0}, choices[i]);
+        assert_true(block_chain_owns_version(&chain, 0x20000402));
+        assert_false(block_chain_owns_version(&chain, 0x20000002)); /* scrypt */
+        assert_false(block_chain_owns_version(&chain, 0x20000602)); /* Skein */
+    }
+    set("chain fork", "version_mask", "0x0e00");
+    set("chain fork", "version_value", "0x0600");
+    assert_true(block_chain_owns_version(known_chain("fork", BLOCK_MAIN), 0x20000602));
 }
 
 static void work_follows_the_height(void **state)
@@ -162,6 +196,9 @@ static void a_section_adds_or_changes_a_chain(void **state)
     assert_string_equal(chain.datadir, "");
     assert_int_equal(known_chain("litecoin", BLOCK_REGTEST)->rpc_port, 16);
     assert_int_equal(known_chain("litecoin", BLOCK_MAIN)->rpc_port, 9332);
+
+    set("chain Bitcoin_Gold", "maturity", "7");
+    assert_int_equal(known_chain("bitcoin-gold", BLOCK_MAIN)->maturity, 7);
 
     set("chain twin", "subversion", "ambrym");
     assert_unrecognised(node, (struct block_choice){0}, "zero or twin");
@@ -225,6 +262,9 @@ int main(void)
         cmocka_unit_test(nodes_are_recognised),
         cmocka_unit_test(other_nodes_are_refused_with_the_reason),
         cmocka_unit_test(the_user_settles_an_unknown_node),
+        cmocka_unit_test(a_node_that_says_main_is_never_regtest),
+        cmocka_unit_test(smart_chains_are_different_coins),
+        cmocka_unit_test(an_unlisted_chain_must_offer_groestl),
         cmocka_unit_test(work_follows_the_height),
         cmocka_unit_test(a_section_adds_or_changes_a_chain),
         cmocka_unit_test(bad_lines_are_errors),

@@ -193,6 +193,28 @@ static void the_tip_tells_wrong_parameters(void **state)
     json_decref(fixture);
 }
 
+/* Komodo's notaries mine most of its blocks, at an easier target than the header's. */
+static void an_equihash_tip_may_miss_its_own_target(void **state)
+{
+    (void)state;
+    json_t *fixture = test_fixture("equihash/recall-48-5-ZcashPoW.json");
+    const json_t *solved = json_array_get(json_object_get(fixture, "cases"), 0);
+    char hex[2 * (140 + 1 + 36) + 1];
+    snprintf(hex, sizeof hex, "%s24%s", text_of(solved, "equihash_input"),
+             json_string_value(json_array_get(json_object_get(solved, "solutions"), 0)));
+    json_decref(fixture);
+    uint8_t header[sizeof hex / 2];
+    assert_true(block_hex_parse(header, sizeof header, hex));
+
+    struct block_pow pow = block_pow_default(block_algorithm_find("48,5"));
+    struct block_target target;
+    struct error why;
+    assert_true(block_target_from_bits(&target, block_load32(header + 104)));
+    assert_false(block_pow_check(&pow, &why, header, header + 141, &target));
+    assert_int_equal(block_tip_check(known_chain("komodo", BLOCK_MAIN), &why, &pow, 5, hex),
+                     BLOCK_TIP_PASS);
+}
+
 static void another_algorithms_tip_says_nothing(void **state)
 {
     (void)state;
@@ -216,6 +238,7 @@ int main(void)
         cmocka_unit_test(recorded_blocks_are_rebuilt),
         cmocka_unit_test(zebra_templates_give_the_right_roots),
         cmocka_unit_test(the_tip_tells_wrong_parameters),
+        cmocka_unit_test(an_equihash_tip_may_miss_its_own_target),
         cmocka_unit_test(another_algorithms_tip_says_nothing),
     };
     return cmocka_run_group_tests(tests, known_chains_load, known_chains_free);
