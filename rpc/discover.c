@@ -139,6 +139,19 @@ static bool usual_datadir(char path[PATH_MAX], const struct block_chain *chain)
     return chain->datadir[0] && rpc_path_default(path, &no_home, chain->datadir);
 }
 
+/* A node of the flat dialect does not start without a file, so that has another name if the usual
+ * one is missing. */
+static void add_datadir(struct rpc_discovery *discovery, const struct block_chain *chain,
+                        const char *datadir)
+{
+    char conf[PATH_MAX];
+    bool takes_any = !chain->conf[0] || chain->dialect == BLOCK_DIALECT_FLAT;
+    if (!find_entry(conf, datadir, basename(chain->conf)) &&
+        !(takes_any && find_entry(conf, datadir, ANY_CONF)) && !usual_conf(conf, chain, datadir))
+        conf[0] = '\0';
+    add_directory(discovery, chain, datadir, conf);
+}
+
 static void look_in_usual_place(struct rpc_discovery *discovery, const struct block_chain *chain)
 {
     char datadir[PATH_MAX], conf[PATH_MAX] = "";
@@ -173,16 +186,6 @@ static bool is_recognised(const struct block_chain *chain, const char *datadir)
     char conf[PATH_MAX];
     return find_entry(conf, datadir, basename(chain->conf)) || is_usual_datadir(chain, datadir) ||
            has_own_pid_file(chain, datadir);
-}
-
-static void add_datadir(struct rpc_discovery *discovery, const struct block_chain *chain,
-                        const char *datadir)
-{
-    char conf[PATH_MAX];
-    if (!find_entry(conf, datadir, chain->conf[0] ? basename(chain->conf) : ANY_CONF) &&
-        !usual_conf(conf, chain, datadir))
-        conf[0] = '\0';
-    add_directory(discovery, chain, datadir, conf);
 }
 
 void rpc_discover(struct rpc_discovery *discovery, const struct block_chains *chains,

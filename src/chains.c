@@ -234,7 +234,7 @@ static bool add_chain(struct block_chains *chains, struct error *error, const ch
         struct block_chain *chain = &items[chains->count + network];
         *chain = model ? *block_chains_find(chains, model, network) : blank_chain(network);
         snprintf(chain->name, sizeof chain->name, "%s", name);
-        *chain->datadir = *chain->subversion = '\0';
+        *chain->datadir = *chain->conf = *chain->subversion = '\0';
         if (same_coin)
             continue;
         memcpy(chain->coin, chain->name, sizeof chain->coin);

@@ -148,7 +148,8 @@ static bool read_value(char out[LINE_SIZE], struct error *error, const char *tex
         return unquote(out, error, text);
     const char *end = find_comment(text);
     const char *mark = end + strspn(end, BLANKS);
-    if (*mark && (type->is_literal || (type->is_path && isgraph((unsigned char)mark[1]))))
+    if (*mark && (type->is_literal || (type->is_path && isgraph((unsigned char)mark[1])) ||
+                  (type == &options_url && strchr(mark, '@'))))
         return error_set(error,
                          "the %c could begin a comment or be part of the value; put the "
                          "value in quotes",
@@ -189,7 +190,7 @@ static bool set_chain_key(struct reader *reader, const char *section, const char
                           const char *text)
 {
     char value[LINE_SIZE];
-    if (!read_value(value, reader->error, text, &options_word))
+    if (!read_value(value, reader->error, text, &options_path))
         return error_set(reader->error, "%s: %s", key, reader->error->text);
     if (chains_set(reader->chains, reader->error, section, key, value))
         return true;

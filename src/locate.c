@@ -30,7 +30,7 @@ static int rank(const struct choice *choice, const struct rpc_local_node *node)
         (choice->port != ANY_PORT && choice->port != node->conf.port))
         return NO_MATCH;
     /* A name can mean several node programs; it breaks a tie in favour of its own. */
-    return 2 * (int)node->presence + (strcasecmp(node->chain->name, choice->wanted->name) == 0);
+    return 2 * (int)node->presence + (strcmp(node->chain->name, choice->wanted->name) == 0);
 }
 
 static struct choice choose(const struct rpc_discovery *discovery,
@@ -78,12 +78,13 @@ static enum locate_result report_fault(struct error *error, const struct rpc_dis
 
 /* Credentials */
 
-static void use_given_credentials(struct rpc_endpoint *endpoint, const struct options *options)
+/* `turn` counts the endpoints before this one that needed them. */
+static void use_given_credentials(struct rpc_endpoint *endpoint, const struct options *options,
+                                  size_t turn)
 {
-    if (rpc_endpoint_has_credentials(endpoint))
-        return;
-    if (options->cookie)
-        COPY(endpoint->cookie_path, options->cookie);
+    const struct options_cookies *cookies = &options->cookies;
+    if (cookies->count)
+        COPY(endpoint->cookie_path, cookies->paths[turn % cookies->count]);
     if (options->pass)
         COPY(endpoint->password, options->pass);
     if (options->pass && options->user && !endpoint->user[0])
@@ -144,10 +145,11 @@ static enum locate_result complete_urls(struct locate_nodes *nodes, struct error
 {
     struct rpc_discovery discovery = {0};
     enum locate_result result = LOCATE_FOUND;
-    for (size_t i = 0; i < options->urls.count && result == LOCATE_FOUND; i++) {
+    for (size_t i = 0, turn = 0; i < options->urls.count && result == LOCATE_FOUND; i++) {
         struct rpc_endpoint *endpoint = &nodes->endpoints[nodes->count++];
         *endpoint = options->urls.endpoints[i];
-        use_given_credentials(endpoint, options);
+        if (!rpc_endpoint_has_credentials(endpoint))
+            use_given_credentials(endpoint, options, turn++);
         if (rpc_endpoint_has_credentials(endpoint))
             continue;
         if (endpoint->user[0] || options->user) {
@@ -188,7 +190,7 @@ static bool make_endpoint(struct rpc_endpoint *endpoint, struct error *error,
     snprintf(url, sizeof url, "%s:%u", conf->host, conf->port);
     if (!rpc_endpoint_parse(endpoint, error, url))
         return false;
-    use_given_credentials(endpoint, options);
+    use_given_credentials(endpoint, options, 0);
     if (!rpc_endpoint_has_credentials(endpoint))
         use_node_credentials(endpoint, conf);
     else if (options->pass && !options->user)
@@ -219,12 +221,8 @@ static enum locate_result use_discovered(struct locate_nodes *nodes, struct erro
                      node->conf.directory);
         return LOCATE_NO_NODE;
     }
-    if (!make_endpoint(&nodes->endpoints[nodes->count++], error, node, options))
-        return LOCATE_WRONG_USAGE;
-    COPY(nodes->chain.name, node->chain->name);
-    COPY(nodes->chain.network, block_network_names[node->chain->network]);
-    COPY(nodes->directory, node->conf.directory);
-    return LOCATE_FOUND;
+    bool is_made = make_endpoint(&nodes->endpoints[nodes->count++], error, node, options);
+    return is_made ? LOCATE_FOUND : LOCATE_WRONG_USAGE;
 }
 
 static enum locate_result discover_one(struct locate_nodes *nodes, struct error *error,

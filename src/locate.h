@@ -8,10 +8,6 @@
 struct locate_nodes {
     size_t count; /* at least 1, in the order of preference */
     struct rpc_endpoint endpoints[OPTIONS_URLS_MAX];
-    /* For a node that was discovered, what its files suggest; all empty with --url. Only the
-     * node's own replies say for certain which chain it is on. */
-    struct options_chain chain;
-    char directory[PATH_MAX];
 };
 
 /* The values are the exit codes that the outcomes deserve. */

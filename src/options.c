@@ -60,7 +60,9 @@ static void displace(struct options_layer *file, const struct options_layer *typ
             if (has(typed, rivals[i][side]))
                 unset(file, rivals[i][1 - side]);
 
-    if (has(typed, "datadir") || leaves_hosts(&typed->values.urls, &file->values.urls)) {
+    bool breaks_pairs = has(typed, "url") && file->values.cookies.count > 1;
+    if (has(typed, "datadir") || breaks_pairs ||
+        leaves_hosts(&typed->values.urls, &file->values.urls)) {
         static const char *const node[] = {"url", "user", "pass", "cookie"};
         for (size_t i = 0; i < COUNT_OF(node); i++)
             unset(file, node[i]);
@@ -114,12 +116,31 @@ static bool add_defaults(struct options_layer *layer, struct error *error)
 
 static bool check_together(const struct options *options, struct error *error)
 {
-    if (options->pass && options->cookie)
+    if (options->pass && options->cookies.count)
         return error_set(error, "give either --pass or --cookie, not both");
     if (options->quiet && options->debug)
         return error_set(error, "give either --quiet or --debug, not both");
-    return !options->chain.name[0] ||
-           block_chains_check_name(options->chains, error, options->chain.name);
+    size_t in_need = 0;
+    for (size_t i = 0; i < options->urls.count; i++)
+        in_need += !rpc_endpoint_has_credentials(&options->urls.endpoints[i]);
+    if (options->cookies.count > 1 && options->cookies.count != in_need)
+        return error_set(error,
+                         "--cookie is given %zu times; give one, or one for each --url without a "
+                         "password, in their order",
+                         options->cookies.count);
+    return true;
+}
+
+static bool spell_chain(struct options *options, struct error *error)
+{
+    struct options_chain *chain = &options->chain;
+    if (!chain->name[0])
+        return true;
+    if (!block_chains_check_name(options->chains, error, chain->name))
+        return false;
+    snprintf(chain->name, sizeof chain->name, "%s",
+             block_chains_find(options->chains, chain->name, BLOCK_MAIN)->name);
+    return true;
 }
 
 static bool parse(struct parsed *parsed, struct error *error, int argc, char **argv)
@@ -133,7 +154,7 @@ static bool parse(struct parsed *parsed, struct error *error, int argc, char **a
         return false;
     options->chains = &parsed->chains;
     return add_file(parsed, error) && add_defaults(&parsed->layer, error) &&
-           check_together(options, error);
+           check_together(options, error) && spell_chain(options, error);
 }
 
 const struct options *options_parse(struct error *error, int argc, char **argv)

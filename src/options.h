@@ -31,15 +31,21 @@ struct options_urls {
     struct rpc_endpoint endpoints[OPTIONS_URLS_MAX];
 };
 
+/* One for every URL without credentials of its own, or one for each of them in their order. */
+struct options_cookies {
+    size_t count;
+    char paths[OPTIONS_URLS_MAX][PATH_MAX];
+};
+
 /* In lower case, each once: "cuda:0", "opencl:1", "cpu". */
 struct options_devices {
     size_t count; /* 0 for the default devices */
     char ids[OPTIONS_DEVICES_MAX][16];
 };
 
-/* --chain NAME[:NETWORK], in lower case. Each is empty unless given. */
+/* --chain NAME[:NETWORK]. Each is empty unless given. */
 struct options_chain {
-    char name[64];    /* a chain of the table */
+    char name[64];    /* as the table of chains spells it */
     char network[16]; /* "main", "test" or "regtest" */
 };
 
@@ -66,7 +72,7 @@ struct options {
     struct options_urls urls;
     const char *user;
     const char *pass;
-    const char *cookie;
+    struct options_cookies cookies;
     const char *datadir;
     const char *ca_file;
     struct options_chain chain;

@@ -220,6 +220,15 @@ static bool parse_url(void *member, struct error *error, const char *text)
     return rpc_endpoint_parse(&urls->endpoints[urls->count++], error, text);
 }
 
+static bool parse_cookie(void *member, struct error *error, const char *path)
+{
+    struct options_cookies *cookies = member;
+    if (cookies->count == OPTIONS_URLS_MAX)
+        return error_set(error, "at most %d cookies may be given", OPTIONS_URLS_MAX);
+    snprintf(cookies->paths[cookies->count++], PATH_MAX, "%s", path);
+    return true;
+}
+
 static const char *network_named(const char *text)
 {
     static const char *const spellings[][3] = {
@@ -239,7 +248,6 @@ static bool parse_chain(void *member, struct error *error, const char *text)
         return error_set(error, "expected NAME, NAME:main, NAME:test or NAME:regtest");
     snprintf(chain->name, sizeof chain->name, "%.*s", (int)length, text);
     snprintf(chain->network, sizeof chain->network, "%s", network);
-    options_lower(chain->name);
     return true;
 }
 
@@ -315,6 +323,7 @@ const struct options_type options_pers = {parse_pers, .is_string = true};
 const struct options_type options_zmq = {parse_zmq, .is_string = true};
 const struct options_type options_algorithm = {.parse = parse_algorithm};
 const struct options_type options_url = {parse_url, .is_list = true};
+const struct options_type options_cookie = {parse_cookie, .is_path = true, .is_list = true};
 const struct options_type options_chain = {.parse = parse_chain};
 const struct options_type options_device_list = {parse_devices, .is_list = true};
 const struct options_type options_bind = {.parse = parse_bind};

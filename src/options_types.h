@@ -16,10 +16,10 @@ struct options_type {
 };
 
 extern const struct options_type options_flag, options_word, options_literal, options_path,
-    options_user, options_password, options_url, options_chain, options_zmq, options_algorithm,
-    options_pers, options_device_list, options_threads, options_celsius, options_size,
-    options_geometry, options_bind, options_interval, options_time_limit, options_nonces,
-    options_target;
+    options_user, options_password, options_cookie, options_url, options_chain, options_zmq,
+    options_algorithm, options_pers, options_device_list, options_threads, options_celsius,
+    options_size, options_geometry, options_bind, options_interval, options_time_limit,
+    options_nonces, options_target;
 
 /* Reads plain decimal digits, such as generate's N. */
 MUST_USE bool options_read_integer(uint64_t *value, struct error *error, const char *text,

@@ -1,5 +1,6 @@
 """The configuration file, the command line and bash completion, as a user meets them."""
 
+import json
 import subprocess
 
 import pytest
@@ -37,6 +38,15 @@ def test_an_unknown_key_stops_adit_before_any_call(adit, start_node):
     log = adit.run("generate", 1, *node.args).expect(Exit.USAGE).log
     assert f'{path}:2: unknown key "coinbase-adr"' in log
     assert not node.calls
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"), [(["--colour"], "--colour"), (["generate"], "number"), ([], "adit.conf:1")]
+)
+def test_wrong_usage_is_json_if_that_was_asked_for(adit, words, cause):
+    configure(adit, "nonsense\n")
+    [line] = adit.run(*words, "--json").expect(Exit.USAGE).log.splitlines()
+    assert cause in json.loads(line)["message"]
 
 
 def test_help_works_beside_a_broken_file(adit):

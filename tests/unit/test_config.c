@@ -120,8 +120,16 @@ static void paths_are_relative_to_the_file(void **state)
 {
     (void)state;
     const struct options *options = read_text("cookie = c # the node's\ndatadir = ~/node\n");
-    assert_string_equal(options->cookie, home_path(".config/adit/c"));
+    assert_string_equal(options->cookies.paths[0], home_path(".config/adit/c"));
     assert_string_equal(options->datadir, home_path("node"));
+}
+
+static void a_comment_cuts_no_password_or_path(void **state)
+{
+    (void)state;
+    refuse_text("url = http://me:123 #456@node.example:1\n", "put the value in quotes");
+    refuse_text("[chain x]\ndatadir = /mnt/disk #2\n", "put the value in quotes");
+    assert_int_equal(read_text("url = node.example:1 # mine\n")->urls.endpoints[0].port, 1);
 }
 
 static void one_file_is_read(void **state)
@@ -182,6 +190,7 @@ int main(void)
         HOME_TEST(doubtful_passwords_are_refused_unquoted),
         HOME_TEST(long_lines_are_whole_or_refused),
         HOME_TEST(paths_are_relative_to_the_file),
+        HOME_TEST(a_comment_cuts_no_password_or_path),
         HOME_TEST(one_file_is_read),
         HOME_TEST(command_line_overrides_file_overrides_defaults),
         HOME_TEST(file_credentials_stay_with_the_file_host),

@@ -53,8 +53,6 @@ static void lone_node_is_found_by_its_file(void **state)
     home_write(GOLD_CONF, "testnet=1\n");
     assert_string_equal(locate(NO_ARGS)->url, "http://127.0.0.1:18332/");
     assert_string_equal(nodes.endpoints->cookie_path, home_path(".bitcoingold/testnet3/.cookie"));
-    assert_string_equal(nodes.chain.name, "bitcoin-gold");
-    assert_string_equal(nodes.chain.network, "test");
 
     home_write(GOLD_CONF, "rpcpassword=secret\n");
     assert_string_equal(locate(NO_ARGS)->password, "secret");
@@ -119,7 +117,7 @@ static void zebra_is_found_through_xdg(void **state)
     home_write(".config/zebrad.toml", "network.network='Regtest'\nrpc.listen_addr='[::]:7'\n");
     assert_string_equal(locate(ARGS("--chain", "zcash"))->url, "http://[::1]:7/");
     assert_string_equal(nodes.endpoints->cookie_path, home_path("cache/zebra/.cookie"));
-    assert_string_equal(nodes.chain.network, "regtest");
+    assert_int_equal(locate(ARGS("--chain", "zcash:regtest"))->port, 7);
 }
 
 static void datadir_tells_its_chain_where_it_can(void **state)
@@ -137,6 +135,16 @@ static void datadir_tells_its_chain_where_it_can(void **state)
     assert_int_equal(locate(ARGS("--datadir", "d"))->port, 5);
 }
 
+static void fork_shares_no_file_with_its_model(void **state)
+{
+    (void)state;
+    home_write(".komodo/komodo.conf", "");
+    assert_int_equal(locate(ARGS("--datadir", ".komodo"))->port, 7771);
+    home_write(".komodo/SOLO/SOLO.conf", "rpcport=6\n");
+    write_own_pid(".komodo/SOLO/komodod.pid");
+    assert_int_equal(locate(ARGS("--datadir", ".komodo/SOLO"))->port, 6);
+}
+
 static void each_url_keeps_its_own_credentials(void **state)
 {
     (void)state;
@@ -150,6 +158,23 @@ static void each_url_keeps_its_own_credentials(void **state)
         assert_string_equal(nodes.endpoints[i].ca_file, "ca");
     }
     refuse(ARGS("-o", "one.example", "-ub"), LOCATE_WRONG_USAGE, "no password");
+}
+
+static void cookies_pair_with_urls_in_order(void **state)
+{
+    (void)state;
+    locate(ARGS("-oa.example", "--cookie=a", "-ou:p@own.example", "-ob.example", "--cookie=b"));
+    assert_string_equal(nodes.endpoints[0].cookie_path, "a");
+    assert_string_equal(nodes.endpoints[1].cookie_path, "");
+    assert_string_equal(nodes.endpoints[2].cookie_path, "b");
+    locate(ARGS("-oa.example", "-ob.example", "--cookie=both"));
+    assert_string_equal(nodes.endpoints[1].cookie_path, "both");
+    home_refuse(ARGS("-oa.example", "--cookie=a", "--cookie=b"), "one for each");
+    home_refuse(ARGS("--cookie=a", "--cookie=b"), "one for each");
+
+    home_write(USER_CONFIG, "url = a.example\ncookie = /a\nurl = b.example\ncookie = /b\n");
+    assert_string_equal(locate(NO_ARGS)[1].cookie_path, "/b");
+    assert_false(rpc_endpoint_has_credentials(locate(ARGS("-ob.example", "-oa.example"))));
 }
 
 static void discovered_credentials_go_only_to_their_own_port(void **state)
@@ -191,6 +216,8 @@ int main(void)
         HOME_TEST(broken_file_stops_only_its_own_node),
         HOME_TEST(zebra_is_found_through_xdg),
         HOME_TEST(datadir_tells_its_chain_where_it_can),
+        HOME_TEST(fork_shares_no_file_with_its_model),
+        HOME_TEST(cookies_pair_with_urls_in_order),
         HOME_TEST(each_url_keeps_its_own_credentials),
         HOME_TEST(discovered_credentials_go_only_to_their_own_port),
         HOME_TEST(datadir_lends_its_cookie_to_one_loopback_url),

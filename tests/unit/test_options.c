@@ -114,6 +114,7 @@ static void names_take_their_usual_spellings(void **state)
     assert_int_equal(options->devices.count, 3);
     assert_string_equal(options->devices.ids[0], "cuda:0");
     assert_string_equal(options->devices.ids[2], "opencl:1");
+    assert_string_equal(home_parse(ARGS("--chain", "BitcoinGold"))->chain.name, "bitcoin-gold");
 }
 
 static void bare_port_binds_loopback(void **state)
