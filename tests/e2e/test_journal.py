@@ -116,7 +116,10 @@ def test_keeps_a_block_while_the_node_is_behind_it(adit, node, start_node, start
     proxy = start_proxy(behind.rpc)
     running = adit.start("generate", 1, *CPU, *proxy.args, *node.payout)
     running.wait_for_log("download|sync")
+    wait_until(lambda: len(behind.submissions) > 1, "a retry")
     assert adit.blocks()[found]["state"] == "pending"
+    # The template comes first, and is for the very place that the pending block must take.
+    proxy.inject(faults.before(lambda: time.sleep(1.5)), "submitblock", times=1)
     proxy.upstream = node.rpc
     assert running.wait().expect().lines == node.mined == [found]
 
