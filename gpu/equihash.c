@@ -12,8 +12,8 @@
 enum {
     /* A second stream fills the multiprocessors that the end of each kernel leaves idle. */
     STREAMS_MAX = 2,
-    /* Each stream has one batch running and one waiting, so that the host may be slow to wake. */
-    BATCHES_PER_STREAM = 2,
+    /* One batch waits behind those that run, so that the host may be slow to wake. */
+    DEPTH_MAX = STREAMS_MAX + 1,
     /* A nonce has two solutions on average. */
     SPARE_SOLUTIONS = 32,
     SOLUTIONS_PER_LANE = 4,
@@ -32,9 +32,9 @@ struct equihash {
     struct block_pow pow;
     struct equihash_layout layout;
     struct gpu_kernel stages[EQUIHASH_K_MAX + 1], transpose, sift, trace;
-    unsigned streams;
+    unsigned streams, next_stream;
     struct workspace workspaces[STREAMS_MAX];
-    struct equihash_results *results[STREAMS_MAX * BATCHES_PER_STREAM]; /* staging, by slot */
+    struct equihash_results *results[DEPTH_MAX]; /* staging, by slot */
 };
 
 static bool equihash_supports(const struct block_algorithm *algorithm)
@@ -89,8 +89,11 @@ static bool load_kernels(struct equihash *search, struct error *error, unsigned 
     const struct gpu_image *image = gpu_context_image(context, error, algorithm->name, shared_kib);
     if (!image)
         return false;
+    unsigned max_threads = 1;
+    while (2 * max_threads <= context->max_threads)
+        max_threads *= 2;
     char text[32];
-    snprintf(text, sizeof text, "-DMAX_THREADS=%u", context->max_threads);
+    snprintf(text, sizeof text, "-DMAX_THREADS=%u", max_threads);
     gpu_context_load(context, image, text);
     if (!read_layout(search, error))
         return false;
@@ -118,14 +121,14 @@ static bool choose_shape(struct equihash *search, struct error *error,
     if (settings->max_memory && settings->max_memory < room)
         room = settings->max_memory;
 
-    unsigned streams = context->is_gpu ? STREAMS_MAX : 1;
+    unsigned streams = STREAMS_MAX;
     uint32_t lanes = search->layout.lanes;
     while (streams > 1 && taken + streams * workspace_size(search, 1) > room)
         streams--;
     while (lanes > 1 && taken + streams * workspace_size(search, lanes) > room)
         lanes--;
     search->streams = streams;
-    search->base.shape = (struct gpu_shape){.depth = streams * BATCHES_PER_STREAM, .batch = lanes};
+    search->base.shape = (struct gpu_shape){.depth = streams + 1, .batch = lanes};
     return true;
 }
 
@@ -231,7 +234,8 @@ static bool equihash_submit(struct gpu_search *base, struct error *error, unsign
 {
     struct equihash *search = (struct equihash *)base;
     const struct gpu_runtime *runtime = search->context->runtime;
-    unsigned stream = slot % search->streams;
+    unsigned stream = search->next_stream;
+    search->next_stream = (stream + 1) % search->streams;
     struct equihash_job job = make_job(search, batch);
     queue_kernels(search, stream, &job, batch->count);
     runtime->download(search->context, stream, search->results[slot],

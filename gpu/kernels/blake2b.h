@@ -40,31 +40,15 @@ DEVICE u64 blake2b_rotate(u64 word, u32 bits)
     return (u64)funnel_right(high, low, bits % 32) << 32 | funnel_right(low, high, bits % 32);
 }
 
-#ifndef WIDE_ADDS
-#define WIDE_ADDS 0
-#endif
-#if defined(__CUDACC__)
-__constant__ u32 opaque_one = 1;
-DEVICE u64 add_by_multiplier(u64 a, u64 b)
-{
-    u64 sum;
-    asm("{.reg .b32 l, h, bl, bh; .reg .b64 t; mov.b64 {bl,bh}, %2; mad.wide.u32 t, bl, %3, %1; mov.b64 {l,h}, t; mad.lo.u32 h, bh, %3, h; mov.b64 %0, {l,h};}" : "=l"(sum) : "l"(a), "l"(b), "r"(opaque_one));
-    return sum;
-}
-#else
-#define add_by_multiplier(a, b) ((a) + (b))
-#endif
-#define ADD(i, a, b) (WIDE_ADDS >> (i) & 1 ? add_by_multiplier(a, b) : (a) + (b))
-
 DEVICE void blake2b_mix(u64 *v, u32 a, u32 b, u32 c, u32 d, u64 first, u64 second)
 {
-    v[a] = ADD(0, v[a], v[b]) + first;
+    v[a] += v[b] + first;
     v[d] = blake2b_rotate(v[d] ^ v[a], 32);
-    v[c] = ADD(1, v[c], v[d]);
+    v[c] += v[d];
     v[b] = blake2b_rotate(v[b] ^ v[c], 24);
-    v[a] = ADD(2, v[a], v[b]) + second;
+    v[a] += v[b] + second;
     v[d] = blake2b_rotate(v[d] ^ v[a], 16);
-    v[c] = ADD(3, v[c], v[d]);
+    v[c] += v[d];
     v[b] = blake2b_rotate(v[b] ^ v[c], 63);
 }
 

@@ -1,6 +1,9 @@
 /* Wagner's algorithm for Equihash; docs/equihash.md explains the design. A batch runs `stage_0`,
  * then `transpose` and the next stage K times, then `sift` and `trace`. Each launch has the groups
  * of lane 0, then those of lane 1, and so on. */
+#include "gpu/kernels/equihash_join.h"
+#include "gpu/kernels/equihash_leaves.h"
+#include "gpu/kernels/equihash_match.h"
 #include "gpu/kernels/equihash_trace.h"
 
 #define TRANSPOSE_GROUPS ((BUCKETS / TRANSPOSE_SIDE) * (BUCKETS / TRANSPOSE_SIDE))
@@ -40,8 +43,8 @@ void stage_0(GLOBAL struct record *records, GLOBAL u32 *items,
         records[lane].candidate_count = records[lane].survivor_count = 0;
     if (group_index() == 0 && thread_index() == 0)
         results->count = 0;
-    make_leaves(SHARED_MEMORY(struct board), records + lane, items + (u64)lane * LANE_WORDS(0), &job,
-                lane, tile);
+    make_leaves(SHARED_MEMORY(struct board), records + lane, items + (u64)lane * LANE_WORDS(0),
+                &job, lane, tile);
 }
 
 DEVICE void run_stage(SHARED struct board *board, GLOBAL struct record *records, GLOBAL u32 *to,
@@ -56,7 +59,8 @@ DEVICE void run_stage(SHARED struct board *board, GLOBAL struct record *records,
         match_bucket(board, records + lane, from, bucket);
 }
 
-/* A kernel for each stage, so that each has the registers and the shared memory of its own items. */
+/* A kernel for each stage, so that each has the registers and the shared memory of its own items.
+ */
 #define DEFINE_STAGE(stage)                                                                        \
     KERNEL_FITTING(THREADS, GROUPS(stage))                                                         \
     void stage_##stage(GLOBAL struct record *records, GLOBAL u32 *to, GLOBAL const u32 *from,      \

@@ -17,7 +17,8 @@ struct equihash_job {
     u32 capacity;                      /* solutions that the results have room for */
 };
 
-/* A batch's results are this, then a u32 nonce for each of `capacity`, then the packed solutions. */
+/* A batch's results are this, then a u32 nonce for each of `capacity`, then the packed solutions.
+ */
 struct equihash_results {
     u32 count; /* may exceed the capacity; the excess was dropped */
 };

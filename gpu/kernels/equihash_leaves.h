@@ -25,13 +25,6 @@ DEVICE struct digest hash_input(const struct equihash_job *job, u32 lane, u32 nu
     return digest;
 }
 
-/* The 32 bits of a string that start at `offset`. */
-DEVICE u32 bits_at(const u32 *words, u32 offset)
-{
-    u32 word = offset / 32, shift = offset % 32;
-    return shift ? funnel_right(words[word + 1], words[word], 32 - shift) : words[word];
-}
-
 /* Takes the leaf that is part `part` of a digest into a row. */
 DEVICE void take_leaf(SHARED struct board *board, struct hand *hand, const struct digest *digest,
                       u32 part, u32 slot, u32 row)
@@ -42,7 +35,8 @@ DEVICE void take_leaf(SHARED struct board *board, struct hand *hand, const struc
         words[i] = bits_at(digest->words, part * EQ_N + BUCKET_BITS + 32 * i);
     words[ITEM_WORDS(0) - 1] &= ~0u << (32 * ITEM_WORDS(0) - ITEM_BITS(0));
     park(board, words, slot, 0);
-    hand->tickets[row] = take_ticket(board, bits_at(digest->words, part * EQ_N) >> (32 - BUCKET_BITS));
+    hand->tickets[row] =
+        take_ticket(board, bits_at(digest->words, part * EQ_N) >> (32 - BUCKET_BITS));
 }
 
 /* Frees the last rows for the next hash. Moving registers lets one copy of the hash's code fill
@@ -63,7 +57,7 @@ DEVICE void make_leaves(SHARED struct board *board, GLOBAL struct record *record
                         const struct equihash_job *job, u32 lane, u32 tile)
 {
     struct hand hand = {{{0}}};
-    clear_cursors(board);
+    reset_counters(board, BUCKETS);
     group_barrier();
     NO_UNROLL
     for (u32 step = 0; step < HASHES_PER_THREAD; step++) {

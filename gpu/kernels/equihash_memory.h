@@ -43,17 +43,27 @@ struct record {
     u32 candidate_count, survivor_count;
 } __attribute__((aligned(256)));
 
-/* A stage's shared memory is this, then its planes. */
+/* A stage's shared memory is this, then the window, then the parked words. */
 struct board {
-    struct cells cursors[CELL_OWNERS]; /* by next bucket: a count, and later a first position */
     u32 prefix[GROUP_PREFIX_WORDS(THREADS)];
 } __attribute__((aligned(16)));
 
-#define STAGE_SHARED_BYTES(stage) (sizeof(struct board) + PLANES(stage) * SLOTS * sizeof(u32))
+#define STAGE_SHARED_BYTES(stage) ((u32)sizeof(struct board) + 4 * PLANES(stage) * CAPACITY(stage))
 
-DEVICE SHARED u32 *plane(SHARED struct board *board, u32 number)
+DEVICE SHARED u32 *window(SHARED struct board *board)
 {
-    return (SHARED u32 *)(board + 1) + number * SLOTS;
+    return (SHARED u32 *)(board + 1);
+}
+
+/* The sorts count in bytes, four to an item, which spares a shift at each access. */
+DEVICE SHARED u32 *window_at(SHARED struct board *board, u32 offset)
+{
+    return (SHARED u32 *)((SHARED u8 *)window(board) + offset);
+}
+
+DEVICE SHARED u32 *parked_words(SHARED struct board *board, u32 stage)
+{
+    return window(board) + CAPACITY(stage);
 }
 
 DEVICE u32 half_of(halves both, u32 which)
@@ -61,16 +71,19 @@ DEVICE u32 half_of(halves both, u32 which)
     return which ? both >> 16 : both & 0xffff;
 }
 
-DEVICE u32 cell(const struct cells *cells, u32 number)
+/* The 32 bits of an item or a digest that start at `offset`. */
+DEVICE u32 bits_at(const u32 *words, u32 offset)
 {
-    return half_of(cells->twos[number / 2], number % 2);
+    u32 word = offset / 32, shift = offset % 32;
+    return shift ? funnel_right(words[word + 1], words[word], 32 - shift) : words[word];
 }
 
 /* An array of `length` items of up to seven words is an array of their first four words, then one
  * of the next two, then one of the last, as far as `count` has these. So every access is a whole
- * vector, and neighbouring threads fill whole sectors. OpenCL needs a copy for each address space. */
+ * vector, and neighbouring threads fill whole sectors. OpenCL needs a copy for each address space.
+ */
 #define DEFINE_PUT(name, space)                                                                    \
-    DEVICE void name(space u32 *array, u32 length, u32 index, const u32 *words, u32 count)         \
+    DEVICE void name(space u32 *array, u32 length, size_t index, const u32 *words, u32 count)      \
     {                                                                                              \
         u32 two = count & 4, one = count & 6;                                                      \
         if (count & 4)                                                                             \

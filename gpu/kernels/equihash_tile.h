@@ -14,7 +14,7 @@
 struct hand {
     u32 words[ROWS_MAX][WORDS_MAX]; /* of the old item in each row; later, of the new one */
     halves parents[ROWS_MAX];       /* of a new item: two slots, or a leaf's one */
-    halves tickets[ROWS_MAX];       /* of a new item: its next bucket, and its rank there */
+    halves tickets[ROWS_MAX];       /* of a new item, for its next bucket */
 };
 
 /* The slot or position that a thread looks after in a row. */
@@ -23,73 +23,92 @@ DEVICE u32 place_in(u32 row)
     return row * THREADS + thread_index();
 }
 
+/* Whether place_in(row) < count, in the form that costs one instruction for each row. */
+DEVICE bool is_within(u32 row, u32 count)
+{
+    return (int)(count - thread_index()) > (int)(row * THREADS);
+}
+
 /* The leaves of one hash stay with its thread, in consecutive rows. */
 DEVICE u32 leaf_in(u32 row)
 {
     return place_in(row / LEAVES_PER_HASH) * LEAVES_PER_HASH + row % LEAVES_PER_HASH;
 }
 
-DEVICE void clear_cursors(SHARED struct board *board)
+/* The rows in which a stage has old items and tickets. */
+DEVICE u32 rows_in(u32 stage)
 {
-    struct cells zeros = {{0}};
-    if (thread_index() < CELL_OWNERS)
-        board->cursors[thread_index()] = zeros;
+    return stage ? ROWS(stage) : LEAF_ROWS;
 }
 
-DEVICE halves take_ticket(SHARED struct board *board, u32 bucket)
+DEVICE bool is_owner(u32 thread)
 {
-    u32 shift = bucket % 2 * 16;
-    halves counts = atomic_add((SHARED halves *)board->cursors + bucket / 2, 1u << shift);
-    return counts >> shift << 16 | bucket;
+    return CELL_OWNERS == THREADS || thread < CELL_OWNERS;
 }
 
-/* Turns the cursors from counts into first positions. Returns the number of items. */
+/* Fills the window with counters. Each has its own offset in its high half, so that a ticket names
+ * its counter as well as the taker's rank. */
+DEVICE void reset_counters(SHARED struct board *board, u32 count)
+{
+    UNROLL
+    for (u32 first = 0; first < count; first += 4 * THREADS) {
+        u32 number = first + 4 * thread_index(), step = 4 << 16, own = number * step;
+        if (number < count)
+            *(SHARED u32x4 *)(window(board) + number) =
+                make_u32x4(own, own + step, own + 2 * step, own + 3 * step);
+    }
+}
+
+DEVICE halves take_ticket(SHARED struct board *board, u32 counter)
+{
+    return atomic_add(window(board) + counter, 4u);
+}
+
+/* Replaces each bucket's counter by what turns its tickets into offsets in the tile, and records
+ * the ends of the cells. Returns the number of items. */
 DEVICE u32 lay_out_cells(SHARED struct board *board, GLOBAL struct cells *tile_ends)
 {
-    bool is_owner = thread_index() < CELL_OWNERS;
-    struct cells counts = {{0}}, starts, ends;
-    if (is_owner)
-        counts = board->cursors[thread_index()];
-    halves sums = 0;
+    SHARED halves *own = window(board) + thread_index() * CELLS;
+    halves counters[CELLS], sum = 0, total;
     UNROLL
-    for (u32 i = 0; i < CELLS / 2; i++)
-        sums += counts.twos[i];
-
-    u32 total;
-    u32 position = group_prefix(board->prefix, &total, half_of(sums, 0) + half_of(sums, 1), THREADS);
-    UNROLL
-    for (u32 i = 0; i < CELLS / 2; i++) {
-        starts.twos[i] = position * 0x10001 + (counts.twos[i] << 16);
-        ends.twos[i] = starts.twos[i] + counts.twos[i];
-        position = half_of(ends.twos[i], 1);
+    for (u32 cell = 0; cell < CELLS; cell++) {
+        counters[cell] = is_owner(thread_index()) ? own[cell] : 0;
+        sum += counters[cell];
     }
-    if (is_owner) {
-        board->cursors[thread_index()] = starts;
+    u32 offset = half_of(group_prefix(board->prefix, &total, sum, THREADS), 0);
+    if (is_owner(thread_index())) {
+        struct cells ends = {{0}};
+        UNROLL
+        for (u32 cell = 0; cell < CELLS; cell++) {
+            offset += half_of(counters[cell], 0);
+            own[cell] = offset - counters[cell];
+            ends.twos[cell / 2] += offset / 4 << cell % 2 * 16;
+        }
         tile_ends[thread_index()] = ends;
     }
-    return total;
+    return half_of(total, 0) / 4;
 }
 
 /* Afterwards each row has the parents of the item at its position. Returns the number of items. */
 DEVICE u32 sort_parents(SHARED struct board *board, struct hand *hand,
                         GLOBAL struct cells *tile_ends, u32 stage)
 {
-    SHARED halves *sorted = plane(board, 0);
     group_barrier();
     u32 count = lay_out_cells(board, tile_ends);
     group_barrier();
     UNROLL
-    for (u32 row = 0; row < ROWS_MAX; row++) {
-        halves ticket = hand->tickets[row];
-        if (row < (stage ? ROWS : LEAF_ROWS) && ticket != NO_TICKET) {
-            u32 start = ((SHARED u16 *)board->cursors)[half_of(ticket, 0)];
-            sorted[start + half_of(ticket, 1)] = stage ? hand->parents[row] : leaf_in(row);
-        }
-    }
+    for (u32 row = 0; row < rows_in(stage); row++)
+        if (hand->tickets[row] != NO_TICKET)
+            hand->tickets[row] += *window_at(board, half_of(hand->tickets[row], 1));
     group_barrier();
     UNROLL
-    for (u32 row = 0; row < ROWS; row++)
-        hand->parents[row] = place_in(row) < count ? sorted[place_in(row)] : 0;
+    for (u32 row = 0; row < rows_in(stage); row++)
+        if (hand->tickets[row] != NO_TICKET)
+            *window_at(board, hand->tickets[row]) = stage ? hand->parents[row] : leaf_in(row);
+    group_barrier();
+    UNROLL
+    for (u32 row = 0; row < ROWS(stage); row++)
+        hand->parents[row] = is_within(row, count) ? window(board)[place_in(row)] : 0;
     return count;
 }
 
@@ -97,57 +116,55 @@ DEVICE u32 sort_parents(SHARED struct board *board, struct hand *hand,
 DEVICE void combine(u32 *words, SHARED const u32 *array, halves parents, u32 count, u32 stage)
 {
     u32 other[WORDS_MAX] = {0};
-    get_shared(words, array, SLOTS, half_of(parents, 0), count);
+    get_shared(words, array, CAPACITY(stage), stage ? half_of(parents, 0) : parents, count);
     if (stage)
-        get_shared(other, array, SLOTS, half_of(parents, 1), count);
+        get_shared(other, array, CAPACITY(stage), half_of(parents, 1), count);
     UNROLL
-    for (u32 i = 0; i < WORDS_MAX; i++)
-        if (i < count)
-            words[i] ^= other[i];
+    for (u32 i = 0; i < count; i++)
+        words[i] ^= other[i];
 }
 
 DEVICE void park(SHARED struct board *board, const u32 *words, u32 slot, u32 stage)
 {
-    put_shared(plane(board, WINDOWS(stage)), SLOTS, slot, words, PARKED(stage));
+    put_shared(parked_words(board, stage), CAPACITY(stage), slot, words, PARKED(stage));
 }
 
-/* Passes `count` words of every old item, from word `first`, through the windows. */
-DEVICE void exchange(SHARED struct board *board, struct hand *hand, u32 first, u32 count,
-                     u32 new_items, u32 stage)
+/* Passes a word that is not parked through the window, from the old items to the new. */
+DEVICE void exchange(SHARED struct board *board, struct hand *hand, u32 word, u32 stage)
 {
     group_barrier();
     UNROLL
-    for (u32 row = 0; row < ROWS_MAX; row++) {
+    for (u32 row = 0; row < rows_in(stage); row++) {
         u32 slot = stage ? place_in(row) : leaf_in(row);
-        if (row < (stage ? ROWS : LEAF_ROWS) && slot < SLOTS)
-            put_shared(plane(board, 0), SLOTS, slot, hand->words[row] + first, count);
+        if (rows_in(stage) <= ROWS(stage) || slot < CAPACITY(stage))
+            window(board)[slot] = hand->words[row][word];
     }
     group_barrier();
     UNROLL
-    for (u32 row = 0; row < ROWS; row++)
-        combine(hand->words[row] + first, plane(board, 0), hand->parents[row], count, stage);
+    for (u32 row = 0; row < ROWS(stage); row++)
+        combine(&hand->words[row][word], window(board), hand->parents[row], 1, stage);
 }
 
-/* Every ticket has been taken, and each old item's first words are parked. */
+/* The hand has its tickets, and each old item's first words are parked. */
 DEVICE void write_tile(SHARED struct board *board, GLOBAL struct record *record, GLOBAL u32 *items,
                        struct hand *hand, u32 tile, u32 stage)
 {
     u32 count = sort_parents(board, hand, record->tile_ends[tile], stage);
     UNROLL
-    for (u32 first = 0; first < WORDS_MAX; first++)
-        if (first >= PARKED(stage) && first < ITEM_WORDS(stage) &&
-            (first - PARKED(stage)) % WINDOWS(stage) == 0)
-            exchange(board, hand, first, LESSER(WINDOWS(stage), ITEM_WORDS(stage) - first), count,
-                     stage);
+    for (u32 word = PARKED(stage); word < ITEM_WORDS(stage); word++)
+        exchange(board, hand, word, stage);
 
+    /* Nothing reads past the last cell. Writing on fills the last sector, which the cache would
+     * otherwise have to fetch, and spares most rows a branch. */
+    count = DIVIDE_UP(count, 8) * 8;
+    size_t address = tile * SLOTS + thread_index();
     UNROLL
-    for (u32 row = 0; row < ROWS; row++) {
-        u32 *words = hand->words[row], address = tile * SLOTS + place_in(row);
-        combine(words, plane(board, WINDOWS(stage)), hand->parents[row], PARKED(stage), stage);
+    for (u32 row = 0; row < ROWS(stage); row++, address += THREADS) {
+        u32 *words = hand->words[row];
+        combine(words, parked_words(board, stage), hand->parents[row], PARKED(stage), stage);
         if (STORED_WORDS(stage) > ITEM_WORDS(stage))
             words[ITEM_WORDS(stage)] = 0;
-        /* Rounding up fills the last sector, which the cache would otherwise fetch first. */
-        if (place_in(row) < DIVIDE_UP(count, 8) * 8) {
+        if (row < MEAN_BUCKET / THREADS || is_within(row, count)) {
             put_global(items, LEVEL_SLOTS, address, words, STORED_WORDS(stage));
             record->levels[stage].parents[address] = hand->parents[row];
         }

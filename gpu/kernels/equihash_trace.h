@@ -2,7 +2,8 @@
 #ifndef ADIT_EQUIHASH_TRACE_H
 #define ADIT_EQUIHASH_TRACE_H
 
-#include "gpu/kernels/equihash_join.h"
+#include "gpu/kernels/equihash_gather.h"
+#include "gpu/kernels/equihash_leaves.h"
 
 struct tree {
     u32 leaves[SOLUTION_INDICES];
@@ -11,26 +12,6 @@ struct tree {
     u32 repeats;
     u32 number; /* among the results */
 };
-
-/* The address that list_addresses() gave to a slot. */
-DEVICE u32 address_of(GLOBAL const struct level *level, u32 bucket, u32 slot)
-{
-    u32 owner = 0;
-    for (u32 step = CELL_OWNERS / 2; step > 0; step /= 2)
-        if (level->first_slots[bucket][owner + step] <= slot)
-            owner += step;
-
-    struct cells starts, ends;
-    find_cells(&starts, &ends, level, bucket, owner);
-    u32 first = level->first_slots[bucket][owner], address = 0;
-    UNROLL
-    for (u32 i = 0; i < CELLS; i++) {
-        if (first <= slot)
-            address = (owner * CELLS + i) * SLOTS + cell(&starts, i) + slot - first;
-        first += cell(&ends, i) - cell(&starts, i);
-    }
-    return address;
-}
 
 DEVICE bool share_a_parent(GLOBAL const struct level *level, u32 first, u32 second)
 {

@@ -15,8 +15,10 @@ DEVICE u32 warp_sum_through(u32 value)
 {
     UNROLL
     for (u32 distance = 1; distance < 32; distance *= 2) {
-        u32 earlier = __shfl_up_sync(~0u, value, distance);
-        value += thread_index() % 32 >= distance ? earlier : 0;
+        asm volatile("{ .reg .pred p; .reg .u32 t; shfl.sync.up.b32 t|p, %0, %1, 0, -1;"
+                     "@p add.u32 %0, %0, t; }"
+                     : "+r"(value)
+                     : "r"(distance));
     }
     return value;
 }
@@ -69,7 +71,8 @@ DEVICE u32 group_prefix(SHARED u32 *scratch, u32 *total, u32 value, u32 threads)
     run[thread % GROUP_RUN] = value;
     group_barrier();
     if (thread < runs)
-        scratch[thread * stride + GROUP_RUN] = sum_in_place(scratch + thread * stride, GROUP_RUN, 1);
+        scratch[thread * stride + GROUP_RUN] =
+            sum_in_place(scratch + thread * stride, GROUP_RUN, 1);
     group_barrier();
     if (thread == 0)
         scratch[runs * stride] = sum_in_place(scratch + GROUP_RUN, runs, stride);
@@ -87,23 +90,25 @@ DEVICE u32 group_prefix(SHARED u32 *scratch, u32 *total, u32 value, u32 threads)
 DEVICE u32 load_widely(const u32 *from)
 {
     u32 word;
-    asm("ld.global.nc.L2::256B.u32 %0, [%1];" : "=r"(word) : "l"(from));
+    asm volatile("ld.global.L2::256B.u32 %0, [%1];" : "=r"(word) : "l"(from));
     return word;
 }
 
 DEVICE u32x2 load_widely2(const u32x2 *from)
 {
     u32x2 words;
-    asm("ld.global.nc.L2::256B.v2.u32 {%0, %1}, [%2];" : "=r"(words.x), "=r"(words.y) : "l"(from));
+    asm volatile("ld.global.L2::256B.v2.u32 {%0, %1}, [%2];"
+                 : "=r"(words.x), "=r"(words.y)
+                 : "l"(from));
     return words;
 }
 
 DEVICE u32x4 load_widely4(const u32x4 *from)
 {
     u32x4 words;
-    asm("ld.global.nc.L2::256B.v4.u32 {%0, %1, %2, %3}, [%4];"
-        : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
-        : "l"(from));
+    asm volatile("ld.global.L2::256B.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+                 : "l"(from));
     return words;
 }
 
@@ -114,5 +119,17 @@ DEVICE u32x4 load_widely4(const u32x4 *from)
 #define load_widely4(from) (*(from))
 
 #endif
+
+#define CACHE_LINE 128
+
+/* A hint to bring the line into the second-level cache. */
+DEVICE void prefetch_line(GLOBAL const void *address)
+{
+#if PLATFORM_PTX
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#else
+    (void)address;
+#endif
+}
 
 #endif
