@@ -22,7 +22,7 @@ static const double IDLE_WAIT = 0.1;
 
 /* Checking every Equihash solution of a fast card would take much of a core. Any that could be a
  * block is checked; of the rest, one this often. */
-static const double SAMPLE_INTERVAL = 0.01;
+static const double SAMPLE_INTERVAL = 0.04;
 
 /* A stretch of nonces under one header. */
 struct stint {
