@@ -1,24 +1,12 @@
 #include "block/hash.h"
 
-#include <openssl/evp.h>
-#include <pthread.h>
-#include <stdlib.h>
+/* OpenSSL 3's EVP calls allocate a context for each digest, which costs more than hashing a merkle
+ * node, and its first releases offer RIPEMD-160 there only through the legacy provider. */
+#define OPENSSL_API_COMPAT 10101
+
+#include <openssl/ripemd.h>
+#include <openssl/sha.h>
 #include <string.h>
-
-/* Looking a digest up by name costs more than hashing a merkle node, so it is done once. */
-static EVP_MD *sha256;
-static pthread_once_t sha256_once = PTHREAD_ONCE_INIT;
-
-static void fetch_sha256(void)
-{
-    sha256 = EVP_MD_fetch(NULL, "SHA256", NULL);
-}
-
-static void hash(const EVP_MD *kind, uint8_t *digest, const uint8_t *data, size_t size)
-{
-    if (!kind || !EVP_Digest(data, size, digest, NULL, kind, NULL))
-        abort();
-}
 
 bool block_id_equal(const struct block_id *a, const struct block_id *b)
 {
@@ -27,8 +15,10 @@ bool block_id_equal(const struct block_id *a, const struct block_id *b)
 
 void block_sha256(uint8_t digest[32], const uint8_t *data, size_t size)
 {
-    pthread_once(&sha256_once, fetch_sha256);
-    hash(sha256, digest, data, size);
+    SHA256_CTX state;
+    SHA256_Init(&state);
+    SHA256_Update(&state, data, size);
+    SHA256_Final(digest, &state);
 }
 
 void block_sha256d(uint8_t digest[32], const uint8_t *data, size_t size)
@@ -41,5 +31,5 @@ void block_hash160(uint8_t digest[20], const uint8_t *data, size_t size)
 {
     uint8_t inner[32];
     block_sha256(inner, data, size);
-    hash(EVP_ripemd160(), digest, inner, sizeof inner);
+    RIPEMD160(inner, sizeof inner, digest);
 }

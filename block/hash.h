@@ -19,8 +19,7 @@ struct block_pow_hash {
 
 bool block_id_equal(const struct block_id *a, const struct block_id *b);
 
-/* These may run on any thread, and `digest` may overlap `data`. They abort if OpenSSL cannot
- * supply the digest, since no result could be trusted then. */
+/* These may run on any thread, and `digest` may overlap `data`. */
 void block_sha256(uint8_t digest[32], const uint8_t *data, size_t size);
 void block_sha256d(uint8_t digest[32], const uint8_t *data, size_t size);
 

@@ -3,5 +3,6 @@
 
 #include <jansson.h>
 
-/* The same result and error as json_loadb() without flags, several times sooner for such text. */
+/* As json_loadb() without flags, and several times sooner for such text. But members named
+ * "depends", "fee", "sigops" and "weight" may be left out, and their numbers unchecked. */
 json_t *rpc_json_load(json_error_t *error, const char *text, size_t size);

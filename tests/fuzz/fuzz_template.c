@@ -12,10 +12,21 @@ static const char sound_template[] =
     "\"previousblockhash\":\"c159861ffdb42d0db8f9891699a85a3e89346cb6d2c5b0473f63388801ce0c0d\","
     "\"transactions\":[]}";
 
+/* The loader may leave these members out, and is otherwise held to jansson's result. */
+static bool names_unread(const char *text, size_t size)
+{
+    static const char *const keys[] = {"\"depends\"", "\"fee\"", "\"sigops\"", "\"weight\""};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (memmem(text, size, keys[i], strlen(keys[i])))
+            return true;
+    return false;
+}
+
 static json_t *load(const char *text, size_t size)
 {
     json_t *json = rpc_json_load(NULL, text, size), *expected = json_loadb(text, size, 0, NULL);
-    if ((json || expected) && !json_equal(json, expected))
+    if (names_unread(text, size) ? expected && !json
+                                 : (json || expected) && !json_equal(json, expected))
         abort();
     json_decref(expected);
     return json;

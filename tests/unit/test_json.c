@@ -1,4 +1,4 @@
-/* The quick loader must be indistinguishable from jansson's own. */
+/* The quick loader must differ from jansson's own only by the members that it leaves out. */
 #include "block/error.h"
 #include "rpc/json.h"
 #include "tests/unit/support.h"
@@ -34,6 +34,10 @@ static void awkward_text_loads_alike(void **state)
         "[\"0123456789\" \"0123456789\"]",
         "[\"0123456789",
         "{\"0123456789\"}",
+        "{\"fee\":1,\"a\":{\"weight\":2},\"fees\":3,\"fe\":4,\"\":5,\"b\":[\"fee\",6]}",
+        "{\"a\":0,\"fee\":1.5,\"sigops\":\"01234567\",\"depends\":[[1]],\"weight\":{}}",
+        "{\"a\":0,\"depends\":[1",
+        "[0,\"fee\":1]",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         assert_loads_alike(texts[i], strlen(texts[i]));
@@ -44,7 +48,21 @@ static void awkward_text_loads_alike(void **state)
 static void check_template(const char *name, json_t *fixture)
 {
     (void)name;
-    char *text = json_dumps(json_object_get(fixture, "template"), JSON_INDENT(1));
+    json_t *template = json_object_get(fixture, "template");
+    char *whole = json_dumps(template, 0);
+    size_t index;
+    json_t *transaction;
+    json_array_foreach(json_object_get(template, "transactions"), index, transaction) {
+        static const char *const unread[] = {"depends", "fee", "sigops", "weight"};
+        for (size_t i = 0; i < COUNT_OF(unread); i++)
+            json_object_del(transaction, unread[i]);
+    }
+    json_t *loaded = rpc_json_load(NULL, whole, strlen(whole));
+    assert_true(json_equal(loaded, template));
+    json_decref(loaded);
+    free(whole);
+
+    char *text = json_dumps(template, JSON_INDENT(1));
     size_t size = strlen(text);
     assert_loads_alike(text, size);
     for (unsigned i = 0; i < 50; i++) {
