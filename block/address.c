@@ -157,12 +157,24 @@ static bool read_script(const struct block_chain *chain, struct block_payout *pa
     return pay(chain, payout, error, &to);
 }
 
+/* Wallet import format: a prefix, 32 bytes, and perhaps a flag. */
+static bool is_private_key(const char *text)
+{
+    uint8_t payload[BLOCK_BASE58_PAYLOAD_MAX];
+    size_t size = 0;
+    struct error ignored;
+    return block_base58_decode(payload, &size, &ignored, text) && (size == 33 || size == 34);
+}
+
 static bool conclude(const struct block_chain *chain, struct block_payout *payout,
                      struct error *error, const char *address, bool accepted)
 {
     snprintf(payout->address, sizeof payout->address, "%s", address);
     if (accepted)
         return true;
+    if (is_private_key(address))
+        return error_set(error, "the payout address is a private key; keep that secret, and give "
+                                "its address");
     return error_set(error, "the address \"%.128s\" cannot be paid on %s (%s): %s", address,
                      chain->title, block_network_names[chain->network], error->text);
 }

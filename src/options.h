@@ -43,7 +43,7 @@ struct options_devices {
     char ids[OPTIONS_DEVICES_MAX][16];
 };
 
-/* --chain NAME[:NETWORK]. Each is empty unless given. */
+/* --chain NAME[:NETWORK], or NETWORK alone. Each is empty unless given. */
 struct options_chain {
     char name[64];    /* as the table of chains spells it */
     char network[16]; /* "main", "test" or "regtest" */

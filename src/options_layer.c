@@ -21,10 +21,11 @@ static bool parse(void *member, struct error *error, const struct options_type *
     return rpc_path_typed(path, error, directory, text) && type->parse(member, error, path);
 }
 
-/* A URL with a password may have been given to the wrong option. */
+/* A cookie, or a URL with a password, may have been given to the wrong option. */
 static bool is_safe_to_quote(const char *text)
 {
-    return text[0] && strlen(text) <= 80 && !strpbrk(text, "@\r\n\033");
+    return text[0] && strlen(text) <= 80 && !strpbrk(text, "@\r\n\033") &&
+           !strstr(text, "__cookie__:");
 }
 
 bool options_layer_set(struct options_layer *layer, struct error *error,

@@ -223,6 +223,8 @@ static bool parse_url(void *member, struct error *error, const char *text)
 static bool parse_cookie(void *member, struct error *error, const char *path)
 {
     struct options_cookies *cookies = member;
+    if (strstr(path, "__cookie__:"))
+        return error_set(error, "give the path of the cookie file, not what it holds");
     if (cookies->count == OPTIONS_URLS_MAX)
         return error_set(error, "at most %d cookies may be given", OPTIONS_URLS_MAX);
     snprintf(cookies->paths[cookies->count++], PATH_MAX, "%s", path);
@@ -242,10 +244,13 @@ static const char *network_named(const char *text)
 static bool parse_chain(void *member, struct error *error, const char *text)
 {
     struct options_chain *chain = member;
-    size_t length = strcspn(text, ":");
-    const char *network = text[length] ? network_named(text + length + 1) : "";
-    if (!network || length == 0 || length >= sizeof chain->name)
-        return error_set(error, "expected NAME, NAME:main, NAME:test or NAME:regtest");
+    const char *network = network_named(text); /* alone, as in a node's -chain=regtest */
+    size_t length = network ? 0 : strcspn(text, ":");
+    if (!network && length > 0)
+        network = text[length] ? network_named(text + length + 1) : "";
+    if (!network || length >= sizeof chain->name)
+        return error_set(error,
+                         "expected NAME, NAME:NET or NET, with main, test or regtest as NET");
     snprintf(chain->name, sizeof chain->name, "%.*s", (int)length, text);
     snprintf(chain->network, sizeof chain->network, "%s", network);
     return true;

@@ -142,6 +142,21 @@ static void random_scripts_survive_the_round_trip(void **state)
     }
 }
 
+static void a_private_key_is_not_quoted(void **state)
+{
+    (void)state;
+    static const char *const keys[] = {"5HpHagT65TZzG1PH3CSu63k8DbpvD8s5ip4nEB3kEsreAnchuDf",
+                                       "KwDiBf89QgGbjEhKnhXJuH7LrciVrZi3qYjgd9M7rFU73sVHnoWn"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        struct block_payout payout;
+        struct error error;
+        assert_false(block_payout_from_address(known_chain("bitcoin-gold", BLOCK_MAIN), &payout,
+                                               &error, &known_chains, keys[i]));
+        assert_says(&error, "private key");
+        assert_null(strstr(error.text, keys[i]));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +166,7 @@ int main(void)
         cmocka_unit_test(refusals_name_the_cause),
         cmocka_unit_test(a_nodes_script_must_be_standard_and_safe),
         cmocka_unit_test(random_scripts_survive_the_round_trip),
+        cmocka_unit_test(a_private_key_is_not_quoted),
     };
     return cmocka_run_group_tests(tests, known_chains_load, known_chains_free);
 }

@@ -71,6 +71,7 @@ static void network_from_the_command_line_shows_in_its_directory(void **state)
     home_write(".myriadcoin/regtest/.cookie", "");
     refuse(NO_ARGS, LOCATE_WRONG_USAGE, "myriadcoin:regtest");
     assert_int_equal(locate(ARGS("--chain", "myriadcoin:regtest"))->port, 18443);
+    assert_int_equal(locate(ARGS("--chain", "regtest"))->port, 18443);
 }
 
 static void lock_outweighs_what_a_crash_leaves(void **state)

@@ -115,6 +115,8 @@ static void names_take_their_usual_spellings(void **state)
     assert_string_equal(options->devices.ids[0], "cuda:0");
     assert_string_equal(options->devices.ids[2], "opencl:1");
     assert_string_equal(home_parse(ARGS("--chain", "BitcoinGold"))->chain.name, "bitcoin-gold");
+    assert_string_equal(home_parse(ARGS("--chain", "regtest"))->chain.network, "regtest");
+    assert_string_equal(home.options->chain.name, "");
 }
 
 static void bare_port_binds_loopback(void **state)
@@ -190,6 +192,7 @@ static void errors_quote_no_password(void **state)
         ARGS("-u", "-p", SECRET),
         ARGS("-u", "me:hunter2"),
         ARGS("-t", "-phunter2"),
+        ARGS("--cookie", "__cookie__:hunter2"),
         ARGS("--coinbase-sig", "--pass=hunter2"),
         ARGS("http://me:hunter2@host:1"),
         ARGS("--zmq", "http://me:hunter2@host:1"),
