@@ -82,8 +82,8 @@ def test_bitcoin_gold_regtest_before_its_fork(adit, start_real):
     """The template names Equihash parameters, although the work is SHA-256 until height 2000."""
     node = start_real(BITCOIN_GOLD, btgheight=None)
     result = adit.run("generate", 3, "--time-limit", 20, *CPU, *node.args)
-    assert result.code in (Exit.USAGE, Exit.REJECTED), result.log
-    assert "btgheight=1" in result.log
+    assert "btgheight=1" in result.expect(Exit.REJECTED).log
+    assert result.out == ""
 
 
 def test_wrong_password(adit, litecoind):
