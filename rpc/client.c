@@ -213,8 +213,11 @@ static json_t *post(struct rpc_client *client, struct rpc_failure *failure, cons
 json_t *rpc_call(struct rpc_client *client, struct rpc_failure *failure, const char *method,
                  const char *params, ...)
 {
-    if (!read_cookie(client, failure))
+    if (!read_cookie(client, failure)) {
+        /* A stopping node removes its cookie, then waits for every connection to close. */
+        rpc_hang_up(client);
         return NULL;
+    }
 
     char *request = NULL;
     size_t size = 0;
