@@ -41,19 +41,21 @@ static uint32_t level_capacity(const struct cpu_geometry *geometry, unsigned lev
     return mean + ((uint32_t)(6 * sqrt(mean)) << level) + 8192;
 }
 
-static struct cpu_geometry geometry_for(const struct block_algorithm *algorithm)
-{
-    struct cpu_geometry geometry = {.n = algorithm->n, .k = algorithm->k};
-    geometry.digit_bits = geometry.n / (geometry.k + 1);
-    geometry.bucket_bits = geometry.digit_bits - tuning_for(algorithm)->key_bits;
-    return geometry;
-}
-
 /* Seven standard deviations more, in whole cache lines of links. */
 static uint32_t bucket_capacity(const struct cpu_geometry *geometry, unsigned level)
 {
     uint32_t share = level_capacity(geometry, level) >> geometry->bucket_bits;
     return (share + (uint32_t)(7 * sqrt(share))) / 32 * 32;
+}
+
+static struct cpu_geometry geometry_for(const struct block_algorithm *algorithm)
+{
+    struct cpu_geometry geometry = {.n = algorithm->n, .k = algorithm->k};
+    geometry.digit_bits = geometry.n / (geometry.k + 1);
+    geometry.bucket_bits = geometry.digit_bits - tuning_for(algorithm)->key_bits;
+    uint32_t positions = bucket_capacity(&geometry, geometry.k - 1) << geometry.bucket_bits;
+    geometry.gap_bits = (unsigned)__builtin_clz(positions);
+    return geometry;
 }
 
 /* The largest level, and each seat's spares and part-filled pages of two levels. */

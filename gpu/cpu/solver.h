@@ -6,7 +6,7 @@
  *
  * An item is a 32-bit link, then its hash bytes from the one in which the key starts. A leaf's link
  * is its index. Any other link names two items of the level below that share a key: the
- * later one's position << CPU_GAP_BITS | how many items of that key lie between the two. */
+ * later one's position << gap_bits | how many items of that key lie between the two. */
 #pragma once
 
 #include "gpu/cpu/engine.h"
@@ -15,14 +15,13 @@
 enum {
     CPU_LEVELS_MAX = 9,
     CPU_LINK_SIZE = sizeof(uint32_t),
-    CPU_GAP_BITS = 5,
-    CPU_GAP_MAX = (1 << CPU_GAP_BITS) - 1,
     CPU_CACHE_LINE = 64,
 };
 
 struct cpu_geometry {
     unsigned n, k;
     unsigned digit_bits, bucket_bits;
+    unsigned gap_bits; /* what the largest position leaves of a link */
 };
 
 static inline uint32_t cpu_bucket_count(const struct cpu_geometry *geometry)

@@ -23,12 +23,13 @@ static uint32_t walk_back(const struct cpu_level *level, uint32_t position, uint
 bool cpu_tree_leaves(const struct cpu_solver *solver, uint32_t *leaves, unsigned level,
                      uint32_t link)
 {
+    unsigned gap_bits = solver->geometry.gap_bits;
     leaves[0] = link;
     for (size_t count = 1; level-- > 0; count *= 2) {
         const struct cpu_level *below = &solver->levels[level];
         for (size_t i = count; i-- > 0;) {
-            uint32_t later = leaves[i] >> CPU_GAP_BITS;
-            uint32_t earlier = walk_back(below, later, (leaves[i] & CPU_GAP_MAX) + 1);
+            uint32_t later = leaves[i] >> gap_bits, gap = leaves[i] - (later << gap_bits);
+            uint32_t earlier = walk_back(below, later, gap + 1);
             leaves[2 * i] = below->links[earlier];
             leaves[2 * i + 1] = below->links[later];
         }

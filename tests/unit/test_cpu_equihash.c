@@ -206,6 +206,20 @@ static void tiny_solutions_are_those_of_brute_force(void **state)
     gpu_close(search);
 }
 
+/* Here a solution joins two items that have 32 or more of their key between them. */
+static void a_crowded_key_hides_no_solution(void **state)
+{
+    (void)state;
+    struct gpu_settings settings = test_cpu_settings("48,5", "ZcashPoW", 1);
+    struct gpu_search *search = test_cpu_open(&settings);
+    struct gpu_batch batch = {.count = 1};
+    block_pow_set_nonce(&settings.pow, batch.input, 393449);
+    struct gpu_finds finds = test_search(search, &batch);
+    assert_int_equal(finds.count, 1);
+    assert_complete(&settings.pow, batch, &finds);
+    gpu_close(search);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,6 +228,7 @@ int main(void)
         cmocka_unit_test(threads_share_a_nonce_of_144_5),
         cmocka_unit_test(the_solution_of_a_real_192_7_block_is_found),
         cmocka_unit_test(tiny_solutions_are_those_of_brute_force),
+        cmocka_unit_test(a_crowded_key_hides_no_solution),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,6 +26,7 @@ struct round {
     uint32_t digit_mask;   /* the bits loaded from there that belong to the hash */
     unsigned bucket_shift;
     uint32_t bucket_mask;
+    unsigned gap_bits;
 };
 
 /* A walk over one bucket's pages, through the chains of all seats. */
@@ -54,6 +55,7 @@ static struct round round_for(struct cpu_solver *solver, unsigned seat)
         .digit_mask = UINT32_MAX << (32 - MIN(32, bits_left)),
         .bucket_shift = MIN(31, 32 - next_digit % 8 - geometry->bucket_bits),
         .bucket_mask = cpu_bucket_count(geometry) - 1,
+        .gap_bits = geometry->gap_bits,
     };
 }
 
@@ -160,7 +162,7 @@ INLINE size_t join(const struct round *shared, const uint16_t *earlier, size_t c
         kept += further != 0;
 
         const uint8_t *a = items + slot * width, *b = items + partner * width;
-        uint32_t link = base + ((uint32_t)slot << CPU_GAP_BITS);
+        uint32_t link = base + ((uint32_t)slot << round.gap_bits);
         uint32_t bits = load_bits(a + round.digit_offset) ^ load_bits(b + round.digit_offset);
         if (UNLIKELY((bits & round.digit_mask) == 0) && !judge_zero(shared, link))
             continue;
@@ -181,9 +183,9 @@ INLINE void collide(const struct round *round, size_t width, bool last)
     while (cpu_work_take(solver->work, &bucket, &solver->next_piece, round->bucket_mask + 1)) {
         uint32_t start = bucket * level->slots;
         size_t count = gather(round, bucket, width);
-        for (uint32_t gap = 0; gap <= CPU_GAP_MAX && count > 0; gap++)
-            count = join(round, level->earlier + start, count, start << CPU_GAP_BITS | gap, width,
-                         last);
+        for (uint32_t gap = 0; count > 0 && gap >> round->gap_bits == 0; gap++)
+            count = join(round, level->earlier + start, count, start << round->gap_bits | gap,
+                         width, last);
     }
 }
 
