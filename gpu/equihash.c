@@ -1,19 +1,24 @@
 /* Drives the Equihash kernels (gpu/kernels/equihash.cl) on CUDA and OpenCL. */
 #include "block/equihash.h"
+
+#include "block/bytes.h"
 #include "gpu/kernels/equihash_abi.h"
 #include "gpu/runtime.h"
 #include "gpu/search.h"
 
-#include <endian.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 
 enum {
+    MIB = 1 << 20,
     /* A second stream fills the multiprocessors that the end of each kernel leaves idle. */
     STREAMS_MAX = 2,
     /* One batch waits behind those that run, so that the host may be slow to wake. */
     DEPTH_MAX = STREAMS_MAX + 1,
+    /* A batch with this many groups for each multiprocessor takes a few milliseconds. */
+    GROUPS_PER_UNIT = 64,
     /* A nonce has two solutions on average. */
     SPARE_SOLUTIONS = 32,
     SOLUTIONS_PER_LANE = 4,
@@ -114,18 +119,26 @@ static bool choose_shape(struct equihash *search, struct error *error,
                          const struct gpu_settings *settings)
 {
     const struct gpu_context *context = search->context;
+    const struct equihash_layout *layout = &search->layout;
     uint64_t taken = context->allocated_bytes;
     if (!gpu_memory_fits(error, settings, taken + workspace_size(search, 1), context->free_bytes))
         return false;
+    uint64_t largest = MAX(layout->item_bytes[0], layout->record_bytes);
+    if (largest > context->max_allocation)
+        return error_set(
+            error, "%s needs %" PRIu64 " MiB in one buffer, but the device allows %" PRIu64 " MiB",
+            search->pow.algorithm->name, howmany(largest, MIB), context->max_allocation / MIB);
     uint64_t room = context->free_bytes / 4 * 3;
     if (settings->max_memory && settings->max_memory < room)
         room = settings->max_memory;
 
     unsigned streams = STREAMS_MAX;
-    uint32_t lanes = search->layout.lanes;
+    uint32_t lanes = GROUPS_PER_UNIT * context->units / layout->stages[0].groups;
+    lanes = MIN(MAX(lanes, 2), layout->lanes);
     while (streams > 1 && taken + streams * workspace_size(search, 1) > room)
         streams--;
-    while (lanes > 1 && taken + streams * workspace_size(search, lanes) > room)
+    while (lanes > 1 && (taken + streams * workspace_size(search, lanes) > room ||
+                         lanes * largest > context->max_allocation))
         lanes--;
     search->streams = streams;
     search->base.shape = (struct gpu_shape){.depth = streams + 1, .batch = lanes};
@@ -179,9 +192,8 @@ static struct gpu_search *equihash_open(struct error *error, const struct gpu_de
 
 static void load_words(uint64_t *words, const uint8_t *bytes, size_t count)
 {
-    memcpy(words, bytes, count * sizeof *words);
     for (size_t i = 0; i < count; i++)
-        words[i] = le64toh(words[i]);
+        words[i] = block_load64(bytes + i * sizeof *words);
 }
 
 /* libsodium keeps its state opaque, so the first block goes through the kernels' own BLAKE2b. */
@@ -252,7 +264,7 @@ static bool equihash_collect(struct gpu_search *base, struct gpu_finds *finds, s
         return false;
     const struct equihash_results *results = search->results[slot];
     uint32_t room = capacity(base->shape.batch);
-    finds->count = results->count < room ? results->count : room;
+    finds->count = MIN(results->count, room);
     finds->nonces = (const uint32_t *)(results + 1);
     finds->solutions = (const uint8_t *)(finds->nonces + room);
     return true;

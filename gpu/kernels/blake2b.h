@@ -30,26 +30,16 @@ DEVICE u32 blake2b_schedule(u32 round, u32 step)
     return (u32)(sigma[round % 10] >> (60 - 4 * step)) & 15;
 }
 
-/* Works on halves, since a GPU's 64-bit shifts cost more than these. */
-DEVICE u64 blake2b_rotate(u64 word, u32 bits)
-{
-    u32 low = (u32)(bits < 32 ? word : word >> 32);
-    u32 high = (u32)(bits < 32 ? word >> 32 : word);
-    if (bits == 32)
-        return (u64)high << 32 | low;
-    return (u64)funnel_right(high, low, bits % 32) << 32 | funnel_right(low, high, bits % 32);
-}
-
 DEVICE void blake2b_mix(u64 *v, u32 a, u32 b, u32 c, u32 d, u64 first, u64 second)
 {
     v[a] += v[b] + first;
-    v[d] = blake2b_rotate(v[d] ^ v[a], 32);
+    v[d] = rotate_right64(v[d] ^ v[a], 32);
     v[c] += v[d];
-    v[b] = blake2b_rotate(v[b] ^ v[c], 24);
+    v[b] = rotate_right64(v[b] ^ v[c], 24);
     v[a] += v[b] + second;
-    v[d] = blake2b_rotate(v[d] ^ v[a], 16);
+    v[d] = rotate_right64(v[d] ^ v[a], 16);
     v[c] += v[d];
-    v[b] = blake2b_rotate(v[b] ^ v[c], 63);
+    v[b] = rotate_right64(v[b] ^ v[c], 63);
 }
 
 /* Absorbs a block. `length` counts the message's bytes up to the end of this block. */

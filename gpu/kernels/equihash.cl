@@ -5,13 +5,10 @@
 #include "gpu/kernels/equihash_leaves.h"
 #include "gpu/kernels/equihash_match.h"
 #include "gpu/kernels/equihash_trace.h"
+#include "gpu/kernels/equihash_transpose.h"
 
-#define TRANSPOSE_GROUPS ((BUCKETS / TRANSPOSE_SIDE) * (BUCKETS / TRANSPOSE_SIDE))
+#define TRANSPOSE_GROUPS (SQUARES_ACROSS * SQUARES_ACROSS)
 #define SIFT_GROUPS (CANDIDATES / SIFT_THREADS)
-
-struct square {
-    halves lines[TRANSPOSE_SIDE][TRANSPOSE_SIDE / 2 + 1];
-};
 
 DEVICE void describe_launch(GLOBAL struct equihash_launch *launch, u32 groups, u32 threads,
                             u32 shared_bytes)
@@ -86,8 +83,7 @@ DEFINE_STAGE(9)
 KERNEL(TRANSPOSE_THREADS) void transpose(GLOBAL struct record *records, u32 level, SHARED_PARAMETER)
 {
     GLOBAL struct record *record = records + group_index() / TRANSPOSE_GROUPS;
-    transpose_ends(SHARED_MEMORY(struct square)->lines, (GLOBAL halves *)record->levels[level].ends,
-                   (GLOBAL const halves *)record->tile_ends, group_index() % TRANSPOSE_GROUPS);
+    transpose_square(SHARED_MEMORY(struct square), record, level, group_index() % TRANSPOSE_GROUPS);
 }
 
 KERNEL(SIFT_THREADS) void sift(GLOBAL struct record *records)

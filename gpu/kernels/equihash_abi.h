@@ -31,7 +31,7 @@ struct equihash_launch {
 
 /* The geometry is fixed when the kernels are compiled; `describe` reports it in this form. */
 struct equihash_layout {
-    u32 lanes;         /* as many as make a batch worth its launches */
+    u32 lanes;         /* the most that help */
     u32 item_bytes[2]; /* for each lane: of even levels, and of odd ones */
     u32 record_bytes;  /* for each lane */
     struct equihash_launch stages[EQUIHASH_K_MAX + 1];

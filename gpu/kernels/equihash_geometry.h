@@ -15,7 +15,7 @@
  * SLOTS         room for the items of a bucket or a tile; EARLY_SLOTS is explained at CAPACITY
  * BEST_THREADS  in a group
  * JOIN_PLANES   more would shrink the first-level cache, which limits the loads in flight
- * LANES         nonces in a batch
+ * LANES         the most nonces in a batch
  * CANDIDATES    room for the last stage's matches; SURVIVORS, for those worth tracing
  * READ_AHEAD    how many buckets ahead a group prefetches items, or 0 */
 #if DIGIT_BITS == 24
@@ -27,14 +27,14 @@
 #define LANES 1
 #define CANDIDATES 2048
 #define SURVIVORS 256
-#define READ_AHEAD 48
+#define READ_AHEAD 32
 #elif DIGIT_BITS == 20
 #define BUCKET_BITS 9
 #define EARLY_SLOTS 4608
 #define SLOTS 5632
 #define BEST_THREADS 512
 #define JOIN_PLANES 4
-#define LANES 8
+#define LANES 16
 #define CANDIDATES 4096
 #define SURVIVORS 64
 #define READ_AHEAD 0
@@ -122,9 +122,9 @@
 #define PLANES(stage) PLANES_AMONG(GROUPS(stage), stage)
 #define PARKED(stage) (PLANES(stage) - 1)
 
-#define TRANSPOSE_SIDE LESSER(64, BUCKETS)
-#define TRANSPOSE_THREADS LESSER(256, BUCKETS *BUCKETS / 2)
-#define SIFT_THREADS 256
+#define SIFT_THREADS LESSER(256, THREADS)
+#define TRANSPOSE_SIDE LESSER(LESSER(64, THREADS), BUCKETS)
+#define TRANSPOSE_THREADS LESSER(SIFT_THREADS, (BUCKETS / 2) * BUCKETS)
 #define SOLUTION_INDICES (1 << EQ_K)
 #define SOLUTION_SIZE (SOLUTION_INDICES * (DIGIT_BITS + 1) / 8)
 #define TRACE_THREADS LESSER(SOLUTION_INDICES, THREADS)

@@ -5,6 +5,7 @@
 #include "gpu/kernels/equihash_gather.h"
 
 #define CHAIN_BITS (KEY_BITS + 1)
+#define CHAINS (1 << CHAIN_BITS)
 #define CHAIN_END (SLOTS - 1) /* the slot that gather() leaves empty; it links to itself */
 
 /* Gives each slot a link, in `links` and in the window: the bits of its item after those that chose
@@ -12,9 +13,10 @@
 DEVICE void link_items(SHARED struct board *board, u32 *links, const struct gathered *gathered)
 {
     UNROLL
-    for (u32 first = 0; first < 1 << CHAIN_BITS; first += 4 * THREADS)
-        ((SHARED u32x4 *)(window(board) + first))[thread_index()] =
-            make_u32x4(CHAIN_END, CHAIN_END, CHAIN_END, CHAIN_END);
+    for (u32 first = 0; first < CHAINS / 4; first += THREADS)
+        if (CHAINS >= 4 * THREADS || thread_index() < CHAINS / 4)
+            ((SHARED u32x4 *)window(board))[first + thread_index()] =
+                make_u32x4(CHAIN_END, CHAIN_END, CHAIN_END, CHAIN_END);
     group_barrier();
     UNROLL
     for (u32 row = 0; row < ROWS(EQ_K); row++) {

@@ -43,16 +43,19 @@ struct record {
     u32 candidate_count, survivor_count;
 } __attribute__((aligned(256)));
 
-/* A stage's shared memory is this, then the window, then the parked words. */
+#define PREFIX_WORDS (DIVIDE_UP(GROUP_PREFIX_WORDS(THREADS), 4) * 4)
+
+/* A stage's shared memory. It has only the planes that it uses. */
 struct board {
-    u32 prefix[GROUP_PREFIX_WORDS(THREADS)];
+    u32 prefix[PREFIX_WORDS];
+    u32 planes[(1 + WORDS_MAX) * SLOTS];
 } __attribute__((aligned(16)));
 
-#define STAGE_SHARED_BYTES(stage) ((u32)sizeof(struct board) + 4 * PLANES(stage) * CAPACITY(stage))
+#define STAGE_SHARED_BYTES(stage) (4 * (PREFIX_WORDS + PLANES(stage) * CAPACITY(stage)))
 
 DEVICE SHARED u32 *window(SHARED struct board *board)
 {
-    return (SHARED u32 *)(board + 1);
+    return board->planes;
 }
 
 /* The sorts count in bytes, four to an item, which spares a shift at each access. */

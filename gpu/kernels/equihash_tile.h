@@ -171,26 +171,4 @@ DEVICE void write_tile(SHARED struct board *board, GLOBAL struct record *record,
     }
 }
 
-/* Copies one square of the table of ends from tile order to bucket order. */
-DEVICE void transpose_ends(SHARED halves (*square)[TRANSPOSE_SIDE / 2 + 1], GLOBAL halves *to,
-                           GLOBAL const halves *from, u32 number)
-{
-    const u32 width = TRANSPOSE_SIDE / 2, across = BUCKETS / TRANSPOSE_SIDE;
-    u32 tile = number / across * TRANSPOSE_SIDE, bucket = number % across * TRANSPOSE_SIDE;
-    u32 column = thread_index() % width;
-    UNROLL
-    for (u32 i = 0; i < TRANSPOSE_SIDE * width; i += TRANSPOSE_THREADS) {
-        u32 line = (i + thread_index()) / width;
-        square[line][column] = from[((tile + line) * BUCKETS + bucket) / 2 + column];
-    }
-    group_barrier();
-    UNROLL
-    for (u32 i = 0; i < TRANSPOSE_SIDE * width; i += TRANSPOSE_THREADS) {
-        u32 line = (i + thread_index()) / width;
-        to[((bucket + line) * BUCKETS + tile) / 2 + column] =
-            half_of(square[2 * column][line / 2], line % 2) |
-            half_of(square[2 * column + 1][line / 2], line % 2) << 16;
-    }
-}
-
 #endif

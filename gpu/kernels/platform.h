@@ -107,6 +107,8 @@ DEVICE u32 funnel_right(u32 low, u32 high, u32 bits)
     u32 result;
     asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(bits));
     return result;
+#elif defined(__OPENCL_C_VERSION__)
+    return (u32)(upsample(high, low) >> bits);
 #else
     return (u32)(((u64)high << 32 | low) >> bits);
 #endif
@@ -119,6 +121,21 @@ DEVICE u32 rotate_right(u32 word, u32 bits)
     return rotate(word, -bits);
 #else
     return word >> bits | word << (-bits & 31);
+#endif
+}
+
+/* Rotates by 1 to 63 bits. */
+DEVICE u64 rotate_right64(u64 word, u32 bits)
+{
+#if PLATFORM_PTX
+    u32 low = (u32)(bits < 32 ? word : word >> 32), high = (u32)(bits < 32 ? word >> 32 : word);
+    if (bits == 32)
+        return (u64)high << 32 | low;
+    return (u64)funnel_right(high, low, bits % 32) << 32 | funnel_right(low, high, bits % 32);
+#elif defined(__OPENCL_C_VERSION__)
+    return rotate(word, (u64)(64 - bits));
+#else
+    return word >> bits | word << (64 - bits);
 #endif
 }
 
