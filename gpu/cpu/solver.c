@@ -9,20 +9,21 @@
 
 enum {
     HUGE_PAGE = 2 << 20,
+    TEAM_MAX = 16,
 };
 
 /* What suits digits of up to some width. */
 static const struct tuning {
     unsigned digit_bits;
     unsigned key_bits; /* a bucket has 2 << key_bits items on average, and must fit the L2 cache */
-    unsigned team;     /* the most threads that share one nonce */
+    unsigned team;     /* threads that share a nonce by choice: it costs traffic between cores */
     unsigned queued;   /* batches that wait, so that no team stands idle */
     uint32_t batch, quick;
 } tunings[] = {
     {.digit_bits = 8, .key_bits = 8, .team = 1, .queued = 8, .batch = 128, .quick = 16},
     {.digit_bits = 16, .key_bits = 10, .team = 1, .queued = 8, .batch = 1},
-    {.digit_bits = 20, .key_bits = 12, .team = 8, .queued = 1, .batch = 1},
-    {.digit_bits = 24, .key_bits = 13, .team = 16, .queued = 0, .batch = 1},
+    {.digit_bits = 20, .key_bits = 12, .team = 1, .queued = 1, .batch = 1},
+    {.digit_bits = 24, .key_bits = 13, .team = TEAM_MAX, .queued = 0, .batch = 1},
 };
 
 static const struct tuning *tuning_for(const struct block_algorithm *algorithm)
@@ -136,12 +137,17 @@ static size_t solver_size(const struct cpu_plan *plan)
 static void solver_plan(struct cpu_plan *plan)
 {
     const struct tuning *tuning = tuning_for(plan->pow.algorithm);
-    unsigned teams = MIN(howmany(plan->threads, tuning->team), GPU_DEPTH_MAX - tuning->queued);
+    struct cpu_geometry geometry = geometry_for(plan->pow.algorithm);
+    unsigned largest_team = MIN(TEAM_MAX, cpu_bucket_count(&geometry));
+    plan->threads = MIN(plan->threads, GPU_DEPTH_MAX * largest_team);
+
+    /* Each team has a batch, so threads beyond the depth must share even the small nonces. */
+    unsigned team = MAX(tuning->team, howmany(plan->threads, GPU_DEPTH_MAX));
+    unsigned teams = howmany(plan->threads, team), queued = MIN(teams, tuning->queued);
     plan->workspaces = teams;
-    plan->seats = MIN(howmany(plan->threads, teams), tuning->team);
-    plan->threads = MIN(plan->threads, teams * plan->seats);
+    plan->seats = howmany(plan->threads, teams);
     plan->quick = tuning->quick;
-    plan->shape.depth = teams + MIN(teams, tuning->queued);
+    plan->shape.depth = MIN(teams + queued, GPU_DEPTH_MAX);
     plan->shape.batch = tuning->batch;
     plan->shape.memory_bytes = teams * (uint64_t)solver_size(plan);
 }

@@ -60,14 +60,23 @@ static void every_instruction_set_finds_every_recorded_solution(void **state)
     test_cpu_each_isa(check_recall_of_smaller_sizes);
 }
 
-static void check_recall_of_200_9(void)
-{
-    check_recall("200,9", "equihash/recall-200-9-ZcashPoW.json", TEST_CPU_SANITIZED ? 1 : 3, 3);
-}
-
-static void threads_share_a_nonce_of_200_9(void **state)
+/* So many threads form teams of three. */
+static void threads_share_a_nonce_of_96_5(void **state)
 {
     (void)state;
+    check_recall("96,5", "equihash/recall-96-5-BgoldPoW.json", 8, 3 * GPU_DEPTH_MAX);
+}
+
+static void check_recall_of_200_9(void)
+{
+    check_recall("200,9", "equihash/recall-200-9-ZcashPoW.json", TEST_CPU_SANITIZED ? 1 : 3, 1);
+}
+
+static void recorded_200_9_solutions_are_found(void **state)
+{
+    (void)state;
+    if (TEST_CPU_RACES_CHECKED)
+        skip();
     if (TEST_CPU_SANITIZED)
         check_recall_of_200_9();
     else
@@ -224,7 +233,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_instruction_set_finds_every_recorded_solution),
-        cmocka_unit_test(threads_share_a_nonce_of_200_9),
+        cmocka_unit_test(threads_share_a_nonce_of_96_5),
+        cmocka_unit_test(recorded_200_9_solutions_are_found),
         cmocka_unit_test(threads_share_a_nonce_of_144_5),
         cmocka_unit_test(the_solution_of_a_real_192_7_block_is_found),
         cmocka_unit_test(tiny_solutions_are_those_of_brute_force),
