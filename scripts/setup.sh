@@ -88,9 +88,11 @@ install_test_tools() {
     unpack_promtool
 }
 
-# build FOLDER TARGET CMAKE_OPTION...
+# build FOLDER TARGET[,TARGET...] CMAKE_OPTION...
 build() {
+    local targets
+    IFS=, read -ra targets <<<"$2"
     say "Building $1"
     cmake -S . -B "$1" -DCMAKE_RULE_MESSAGES=OFF "${@:3}" >&2
-    cmake --build "$1" --target "$2" --parallel "$(nproc)" >&2
+    cmake --build "$1" --target "${targets[@]}" --parallel "$(nproc)" >&2
 }
