@@ -82,8 +82,8 @@ unpack_promtool() {
 }
 
 install_test_tools() {
-    install_build_packages libcmocka-dev pocl-opencl-icd oclgrind git dpkg-dev file systemd mandoc \
-        faketime openssl 'litecoind?' 'chromium?'
+    install_build_packages libcmocka-dev pocl-opencl-icd git dpkg-dev file systemd mandoc \
+        faketime openssl 'oclgrind?' 'litecoind?' 'chromium?'
     install_python_tools
     unpack_promtool
 }
