@@ -117,7 +117,7 @@
  * 65,536 registers can hold the words that they would not park. */
 #define FITS_TWICE(stage)                                                                          \
     (THREADS > 512 ? SHARED_KIB >= 227 && ITEM_WORDS(stage) == 1                                   \
-                   : PLANES_AMONG(2, stage) > GREATER(0, ITEM_WORDS(stage) - 3))
+                   : PLANES_AMONG(2, stage) + 3 > GREATER(3, ITEM_WORDS(stage)))
 #define GROUPS(stage) (FITS_TWICE(stage) ? 2 : 1)
 #define PLANES(stage) PLANES_AMONG(GROUPS(stage), stage)
 #define PARKED(stage) (PLANES(stage) - 1)
