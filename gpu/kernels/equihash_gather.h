@@ -119,7 +119,7 @@ DEVICE void read_ahead(GLOBAL const struct record *record, GLOBAL const u32 *fro
     u32 ends_bucket = bucket + 3 * READ_AHEAD, first = bucket / per_line * per_line + READ_AHEAD;
     if (!READ_AHEAD || ends_bucket >= BUCKETS)
         return;
-    if (thread_index() < 2 * BUCKETS / CACHE_LINE)
+    if (thread_index() < DIVIDE_UP(2 * BUCKETS, CACHE_LINE))
         prefetch_line((GLOBAL const u8 *)record->levels[stage - 1].ends[ends_bucket] +
                       thread_index() * CACHE_LINE);
     for (u32 i = thread_index(); i < BUCKETS / per_line; i += THREADS) {
