@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import devices, generate, latency
+from benchmarks import devices, generate, latency, recall
 from harness import Adit
 
 
@@ -24,7 +24,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("--seconds", type=float, default=20, help="for each rate (default 20)")
     parser.add_argument("--devices", help="such as cuda:0,cpu (default: every GPU by every API)")
-    parser.add_argument("parts", nargs="*", help="search, geometry, mining, latency, generate")
+    parser.add_argument(
+        "parts", nargs="*", help="search, geometry, mining, recall, latency or generate"
+    )
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
@@ -35,6 +37,7 @@ def main() -> None:
             "search": lambda: devices.search(adit, chosen, args.seconds),
             "geometry": lambda: devices.geometry(adit, chosen[0], args.seconds),
             "mining": lambda: devices.mining(adit, chosen, args.seconds),
+            "recall": lambda: recall.measure(adit, chosen),
             "latency": lambda: latency.measure(adit),
             "generate": lambda: generate.measure(adit),
         }
