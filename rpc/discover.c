@@ -196,7 +196,10 @@ void rpc_discover(struct rpc_discovery *discovery, const struct block_chains *ch
         error_format(&discovery->fault, "out of memory");
         return;
     }
-    if (datadir && access(datadir, X_OK) != 0) {
+    char inside[PATH_MAX]; /* so that a file is reported as no directory */
+    if (datadir && !rpc_path_join(inside, &discovery->fault, datadir, "."))
+        return;
+    if (datadir && access(inside, X_OK) != 0) {
         error_format(&discovery->fault, "cannot enter %s: %s", datadir, strerror(errno));
         return;
     }

@@ -173,8 +173,8 @@ static bool make_endpoint(struct rpc_endpoint *endpoint, struct error *error,
     const struct rpc_nodeconf *conf = &node->conf;
     if (conf->port == 0 && !node->chain->datadir[0])
         return error_set(error,
-                         "cannot tell the chain or the RPC port of the node in %s; give "
-                         "--chain or --url as well",
+                         "cannot tell the chain or the RPC port of the node in %s; give the "
+                         "directory that holds its configuration file, or add --chain or --url",
                          conf->directory);
     if (conf->port == 0)
         return error_set(error,

@@ -129,7 +129,8 @@ static void datadir_tells_its_chain_where_it_can(void **state)
     write_own_pid("b/regtest/myriadcoind.pid");
     assert_int_equal(locate(ARGS("--datadir", "b"))->port, 18443);
     home_write("c/testnet3/.cookie", "");
-    refuse(ARGS("--datadir", "c"), LOCATE_WRONG_USAGE, "give --chain or --url");
+    refuse(ARGS("--datadir", "c"), LOCATE_WRONG_USAGE, "add --chain or --url");
+    refuse(ARGS("--datadir", "/dev/null"), LOCATE_WRONG_USAGE, "Not a directory");
     assert_int_equal(locate(ARGS("--datadir", "c", "--chain", "ycash"))->port, 18832);
     home_write("d/masternode.conf", "");
     home_write("d/fork.conf", "rpcport=5\n");
