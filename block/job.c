@@ -155,13 +155,29 @@ static bool copy_text(const char **copy, const char *text)
     return *copy || !text;
 }
 
+static bool choose_pow(struct block_pow *pow, struct error *error,
+                       const struct block_template *template, const struct block_chain *chain)
+{
+    uint32_t n = template->equihash_n;
+    uint32_t k = template->equihash_k;
+    if (!n)
+        return block_chain_pow(chain, pow, error, template->height, NULL);
+    for (size_t i = 0; i < block_algorithm_count; i++)
+        if (block_algorithms[i].n == n && block_algorithms[i].k == k)
+            return block_chain_pow(chain, pow, error, template->height, &block_algorithms[i]);
+    return error_set(error,
+                     "the node's template asks for Equihash %u,%u, which adit cannot mine; adit(1) "
+                     "lists the sizes under --algo",
+                     n, k);
+}
+
 static enum block_job_result fill(struct whole_job *whole, struct error *error,
                                   const struct block_template *template,
                                   const struct block_job_settings *settings)
 {
     struct block_job *job = &whole->job;
     const struct block_chain *chain = settings->chain;
-    if (!block_chain_pow(chain, &job->pow, error, template->height, template->algorithm) ||
+    if (!choose_pow(&job->pow, error, template, chain) ||
         !block_template_check(template, error, chain))
         return BLOCK_JOB_REFUSED;
     enum block_layout layout = layout_of(job, template, chain);
@@ -304,4 +320,23 @@ char *block_job_proposal(const struct block_job *job)
 {
     struct block_id id;
     return block_job_assemble(job, &id, &(struct block_extra_nonce){0}, 0, NULL);
+}
+
+char *block_job_legacy_proposal(const struct block_job *job)
+{
+    /* In hex digits. Bitcoin's header lacks the third hash, most of the nonce, and the solution. */
+    enum {
+        THIRD_HASH_AT = 2 * 68,
+        TIME_AT = 2 * 100,
+        LEGACY_END = 2 * 80,
+    };
+    char *hex = block_job_proposal(job);
+    if (!hex)
+        return NULL;
+    uint8_t header[BLOCK_HEADER_MAX];
+    const char *body = hex + 2 * block_header_seal(job->pow.algorithm, header,
+                                                   (uint8_t[BLOCK_INPUT_MAX]){0}, NULL);
+    memmove(hex + THIRD_HASH_AT, hex + TIME_AT, LEGACY_END - THIRD_HASH_AT);
+    memmove(hex + LEGACY_END, body, strlen(body) + 1);
+    return hex;
 }

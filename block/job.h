@@ -83,3 +83,6 @@ MUST_USE char *block_job_assemble(const struct block_job *job, struct block_id *
 
 /* The same without any work, for getblocktemplate's proposal mode. */
 MUST_USE char *block_job_proposal(const struct block_job *job);
+
+/* For Bitcoin Gold's header only: the proposal under Bitcoin's, as before that chain's fork. */
+MUST_USE char *block_job_legacy_proposal(const struct block_job *job);

@@ -32,7 +32,7 @@ struct block_template {
     uint32_t time; /* curtime */
     uint32_t bits;
     struct block_id parent;
-    const struct block_algorithm *algorithm; /* from equihashn and equihashk, or NULL */
+    uint32_t equihash_n, equihash_k; /* 0 if the node does not state them */
 
     struct block_template_tx *transactions;
     size_t transaction_count;

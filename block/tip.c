@@ -46,13 +46,6 @@ enum block_tip_verdict block_tip_check(const struct block_chain *chain, struct e
                                        const struct block_pow *pow, uint32_t height,
                                        const char *hex)
 {
-    if (height == 0)
-        return skip(why, "the tip is the genesis block");
-    if (!chain->checks_work)
-        return skip(why, "the node does not check work on this network");
-    if (changes_after(chain, height))
-        return skip(why, "the proof of work changes with the next block");
-
     uint8_t bytes[BLOCK_HEADER_MAX];
     struct block_cursor cursor = {.next = bytes, .left = strnlen(hex, 2 * sizeof bytes) / 2};
     if (!block_hex_decode(bytes, cursor.left, hex))
@@ -62,8 +55,16 @@ enum block_tip_verdict block_tip_check(const struct block_chain *chain, struct e
     const uint8_t *input = block_take(&cursor, algorithm->input_size);
     uint64_t solution_size = algorithm->solution_size ? block_take_count(&cursor) : 0;
     const uint8_t *solution = block_take(&cursor, solution_size);
-    if (!cursor.failed && algorithm->solution_size && !solution_size)
-        return skip(why, "the tip is from before the chain took up Equihash");
+    if (!cursor.failed && algorithm->solution_size && !solution_size) {
+        error_format(why, "the tip is from before the chain took up Equihash");
+        return BLOCK_TIP_BEFORE_FORK;
+    }
+    if (height == 0)
+        return skip(why, "the tip is the genesis block");
+    if (!chain->checks_work)
+        return skip(why, "the node does not check work on this network");
+    if (changes_after(chain, height))
+        return skip(why, "the proof of work changes with the next block");
     if (cursor.failed || solution_size != algorithm->solution_size) {
         error_format(why, "its header or solution has another size");
         return fail(why, pow, height);

@@ -7,6 +7,7 @@ enum block_tip_verdict {
     BLOCK_TIP_PASS,
     BLOCK_TIP_FAIL,           /* the parameters are wrong: nothing mined with them would count */
     BLOCK_TIP_NOT_APPLICABLE, /* this block can say nothing about them */
+    BLOCK_TIP_BEFORE_FORK,    /* nor can this one, which has a place for a solution, but none */
 };
 
 /* `pow` is what the next block will be mined with. `hex` is the tip at `height`, as getblockheader

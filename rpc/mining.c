@@ -54,17 +54,35 @@ static bool read_objection(const struct rpc_client *client, struct rpc_reason *r
     return true;
 }
 
-bool rpc_propose(struct rpc_client *client, struct rpc_reason *reason, struct rpc_failure *failure,
-                 const struct block_job *job)
+/* Consumes `hex`, a form of the job's block. */
+static json_t *send_proposal(struct rpc_client *client, struct rpc_failure *failure,
+                             const struct block_job *job, const char *mode, char *hex)
 {
-    char *hex = block_job_proposal(job);
-    char *rest = to_text(json_pack("{s:s, s:s*}", "mode", "proposal", "workid", job->workid));
+    char *rest = to_text(json_pack("{s:s, s:s*}", "mode", mode, "workid", job->workid));
     json_t *result = NULL;
     if ((hex && rest) || out_of_memory(failure))
         result =
             rpc_call(client, failure, "getblocktemplate", "{\"data\":\"%s\",%s", hex, rest + 1);
     free(hex);
     free(rest);
+    return result;
+}
+
+bool rpc_propose_legacy(struct rpc_client *client, bool *is_taken, struct rpc_failure *failure,
+                        const struct block_job *job)
+{
+    json_t *result =
+        send_proposal(client, failure, job, "proposal_legacy", block_job_legacy_proposal(job));
+    bool has_answered = result != NULL;
+    *is_taken = json_is_null(result);
+    json_decref(result);
+    return has_answered;
+}
+
+bool rpc_propose(struct rpc_client *client, struct rpc_reason *reason, struct rpc_failure *failure,
+                 const struct block_job *job)
+{
+    json_t *result = send_proposal(client, failure, job, "proposal", block_job_proposal(job));
     if (!read_objection(client, reason, failure, result))
         return false;
     if (!reason->text[0])
@@ -112,14 +130,14 @@ static enum rpc_verdict explain(struct rpc_reason *reason, enum rpc_verdict verd
 /* For a block that is not on the best chain. A node can judge only what builds on a block it has.
  */
 static enum rpc_verdict judge(struct rpc_reason *reason, enum rpc_standing standing,
-                              const struct rpc_header *parent)
+                              bool has_parent)
 {
     bool objects = !is_neutral(reason->text);
     if (standing == RPC_DISPLACED)
-        return objects && parent->confirmations > 0
+        return objects && has_parent
                    ? RPC_REJECTED
                    : explain(reason, RPC_ORPHANED, "another block holds its height");
-    if (standing == RPC_BEYOND || parent->confirmations <= 0)
+    if (standing == RPC_BEYOND || !has_parent)
         return explain(reason, RPC_PREMATURE, "its parent is not on the node's chain");
     if (objects)
         return RPC_REJECTED;
@@ -140,10 +158,10 @@ static bool submit_once(struct rpc_client *client, enum rpc_verdict *verdict,
     if (place.standing == RPC_ON_CHAIN)
         return true;
 
-    struct rpc_header parent;
-    if (!rpc_header(client, &parent, failure, &block->parent))
+    struct rpc_place parent;
+    if (!rpc_place(client, &parent, failure, &block->parent, block->height - 1))
         return false;
-    *verdict = judge(reason, place.standing, &parent);
+    *verdict = judge(reason, place.standing, parent.standing == RPC_ON_CHAIN);
     return true;
 }
 

@@ -19,6 +19,10 @@ struct rpc_reason {
 MUST_USE bool rpc_propose(struct rpc_client *client, struct rpc_reason *reason,
                           struct rpc_failure *failure, const struct block_job *job);
 
+/* For Bitcoin Gold's header only: whether the node would take the job's block under Bitcoin's. */
+MUST_USE bool rpc_propose_legacy(struct rpc_client *client, bool *is_taken,
+                                 struct rpc_failure *failure, const struct block_job *job);
+
 /* A solved block. The strings are borrowed. */
 struct rpc_block {
     struct block_id id;

@@ -152,7 +152,8 @@ bool rpc_header(struct rpc_client *client, struct rpc_header *header, struct rpc
         rpc_call(client, failure, "getblockheader", "\"%s\",true", block_display(id->bytes).text);
     if (!json)
         return rpc_refused_with(failure, RPC_CODE_NOT_FOUND) ||
-               rpc_refused_with(failure, RPC_CODE_BAD_PARAMETER);
+               rpc_refused_with(failure, RPC_CODE_BAD_PARAMETER) ||
+               rpc_refused_with(failure, RPC_CODE_NO_METHOD);
     bool ok = read_header(header, failure, json);
     json_decref(json);
     return ok;

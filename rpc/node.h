@@ -29,6 +29,7 @@ struct rpc_header {
     struct block_id parent; /* zero for the genesis block */
 };
 
+/* A node that does not offer getblockheader knows no header. */
 MUST_USE bool rpc_header(struct rpc_client *client, struct rpc_header *header,
                          struct rpc_failure *failure, const struct block_id *id);
 

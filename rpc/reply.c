@@ -6,6 +6,7 @@
 
 static const char *remedy(const char *method, int code)
 {
+    const char *no_payee = "; give the node an address to pay (mineraddress or miner_address)";
     bool is_template = strcmp(method, "getblocktemplate") == 0;
     switch (code) {
     case RPC_CODE_BAD_PARAMETER:
@@ -17,9 +18,9 @@ static const char *remedy(const char *method, int code)
     case RPC_CODE_WARMING_UP:
         return "; wait until it has started";
     case RPC_CODE_NO_METHOD:
+        return is_template ? no_payee : "; check that the URL is a full node's";
     case RPC_CODE_NO_MINER_ADDRESS:
-        return is_template ? "; give the node an address to pay (mineraddress or miner_address)"
-                           : "";
+        return is_template ? no_payee : "";
     default:
         return "";
     }

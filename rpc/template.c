@@ -107,15 +107,9 @@ static void read_header(struct reader *reader, struct block_template *template)
 
 static void read_algorithm(struct reader *reader, struct block_template *template)
 {
-    uint32_t n = read_u32(reader, "equihashn", OPTIONAL);
-    if (!n)
-        return;
-    uint32_t k = read_u32(reader, "equihashk", REQUIRED);
-    for (size_t i = 0; i < block_algorithm_count; i++)
-        if (block_algorithms[i].n == n && block_algorithms[i].k == k)
-            template->algorithm = &block_algorithms[i];
-    if (!template->algorithm)
-        fault(reader, "equihashn", "and equihashk name a size that adit cannot mine");
+    template->equihash_n = read_u32(reader, "equihashn", OPTIONAL);
+    if (template->equihash_n)
+        template->equihash_k = read_u32(reader, "equihashk", REQUIRED);
 }
 
 static void read_roots(struct reader *reader, struct block_template *template)

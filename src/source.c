@@ -184,6 +184,21 @@ static bool is_unsupported(struct trouble *trouble)
     return trouble->kind == TROUBLE_NODE && rpc_was_answered(&trouble->failure);
 }
 
+/* Templates name an Equihash size even before the fork that brings it. The one sign of the fork is
+ * that the node then refuses Bitcoin's header. */
+static bool check_fork(struct source *source, struct trouble *trouble, const struct block_job *job)
+{
+    if (source->chain.layout != BLOCK_LAYOUT_GOLD || !job->takes_proposals)
+        return true;
+    bool takes_legacy;
+    if (!rpc_propose_legacy(source->client, &takes_legacy, &trouble->failure, job))
+        return is_unsupported(trouble);
+    const char *advice = source->chain.advice;
+    return !takes_legacy || trouble_set(trouble, TROUBLE_SETUP,
+                                        "block %u comes before the chain's fork to Equihash; %s",
+                                        job->height, advice[0] ? advice : "let it sync");
+}
+
 bool source_check_work(struct source *source, struct error *remark, struct trouble *trouble,
                        const struct block_job *job)
 {
@@ -198,6 +213,8 @@ bool source_check_work(struct source *source, struct error *remark, struct troub
     enum block_tip_verdict verdict =
         block_tip_check(&source->chain, remark, &job->pow, job->height - 1, json_string_value(hex));
     json_decref(hex);
+    if (verdict == BLOCK_TIP_BEFORE_FORK)
+        return check_fork(source, trouble, job);
     return verdict != BLOCK_TIP_FAIL || trouble_set(trouble, TROUBLE_SETUP, "%s", remark->text);
 }
 

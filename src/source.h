@@ -72,7 +72,7 @@ MUST_USE bool source_check_payout(struct source *source, struct trouble *trouble
 MUST_USE const struct block_job *source_fetch(struct source *source, struct trouble *trouble);
 
 /* Fails if the job's parent, which the node accepted, does not verify with the job's parameters.
- * `remark` says what was found otherwise. */
+ * Also fails if the chain has yet to take them up. `remark` says what was found otherwise. */
 MUST_USE bool source_check_work(struct source *source, struct error *remark,
                                 struct trouble *trouble, const struct block_job *job);
 

@@ -13,10 +13,11 @@ TAPROOT_OLD_CHECKSUM = "bcrt1p0xlxvlhemja6c4dqv22uapctqupfhlxm9h8z3k2e72q4k9hcz7
 
 def refusal(adit, node, *args, code=Exit.USAGE):
     """The log of a run that must end with `code` and leave the chain as it was."""
+    height = node.rpc.height()
     result = adit.run("generate", 1, "--time-limit", 20, *CPU, *node.args, *args).expect(code)
     assert result.out == ""
     assert len(node.rpc("getchaintips")) == 1
-    assert node.rpc.height() == 0
+    assert node.rpc.height() == height
     return result.log
 
 
@@ -78,12 +79,13 @@ def test_node_set_to_another_algorithm(adit, start_real, setting):
     assert "algo=groestl" in refusal(adit, node, *node.payout)
 
 
-def test_bitcoin_gold_regtest_before_its_fork(adit, start_real):
+@pytest.mark.parametrize("height", [0, 2])
+def test_bitcoin_gold_regtest_before_its_fork(adit, start_real, height):
     """The template names Equihash parameters, although the work is SHA-256 until height 2000."""
     node = start_real(BITCOIN_GOLD, btgheight=None)
-    result = adit.run("generate", 3, "--time-limit", 20, *CPU, *node.args)
-    assert "btgheight=1" in result.expect(Exit.REJECTED).log
-    assert result.out == ""
+    node.mine(height)
+    assert "btgheight=1" in refusal(adit, node)
+    assert "btgheight=1" in adit.run("check", *CPU, *node.args).expect(Exit.USAGE).out
 
 
 def test_wrong_password(adit, litecoind):

@@ -16,6 +16,16 @@ def test_an_objection_made_before_the_parent_arrived_is_no_rejection(adit, start
     node.generate(adit, 1, *proxy.args)
 
 
+def test_a_node_without_getblockheader_still_gives_verdicts(adit, start_node, start_proxy):
+    node = start_node()
+    proxy = start_proxy(node.rpc)
+    proxy.inject(faults.rpc_error(-32601, "Method not found"), "getblockheader")
+    node.generate(adit, 2, "--time-limit", 20, *proxy.args)
+    proxy.inject(faults.result("bad-cb-amount"), "submitblock")
+    result = adit.run("generate", 1, "--time-limit", 20, *CPU, *proxy.args)
+    assert "bad-cb-amount" in result.expect(Exit.REJECTED).log
+
+
 def test_a_retry_at_a_busy_node_needs_only_itself_to_get_through(adit, start_node, start_proxy):
     node = start_node()
     proxy = start_proxy(node.rpc)

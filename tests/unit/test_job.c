@@ -224,6 +224,12 @@ static void unsafe_work_is_refused(void **state)
     template = recorded_template("myriad/template-wrong-algorithm.json");
     assert_no_job(template, myriad(), NULL, BLOCK_JOB_REFUSED, "algo=groestl");
     json_decref(template);
+
+    template = recorded_template("bitcoin-gold/48-5-height-1.json");
+    json_object_set_new(template, "equihashn", json_integer(150));
+    assert_no_job(template, known_chain("bitcoin-gold", BLOCK_REGTEST), NULL, BLOCK_JOB_REFUSED,
+                  "Equihash 150,5");
+    json_decref(template);
 }
 
 static void faults_name_their_field(void **state)
@@ -238,7 +244,7 @@ static void faults_name_their_field(void **state)
         {"{\"bits\":\"20ffffff\"}", "bits is not a valid target"},
         {"{\"previousblockhash\":\"00\"}", "previousblockhash is not 64"},
         {"{\"rules\":[1]}", "rules has an entry"},
-        {"{\"equihashn\":125,\"equihashk\":4}", "equihashn"},
+        {"{\"equihashn\":144}", "equihashk is missing"},
         {"{\"coinbaseaux\":{\"flags\":\"xx\"}}", "coinbaseaux"},
         {"{\"default_witness_commitment\":\"51\"}", "default_witness_commitment"},
         {"{\"mweb\":\"zz\"}", "mweb is not hex"},
