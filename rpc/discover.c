@@ -188,6 +188,20 @@ static bool is_recognised(const struct block_chain *chain, const char *datadir)
            has_own_pid_file(chain, datadir);
 }
 
+/* Such as ~/.litecoin/regtest, where the cookie lies: read as a data directory, it would be taken
+ * for the main network's. */
+static bool is_network_folder(const struct block_chains *chains, const char *folder)
+{
+    char real[PATH_MAX], path[PATH_MAX];
+    if (!realpath(folder, real) || !find_entry(path, real, ".cookie") ||
+        find_entry(path, real, ANY_CONF))
+        return false;
+    for (size_t i = 0; i < chains->count; i++)
+        if (chains->items[i].subdir[0] && strcmp(basename(real), chains->items[i].subdir) == 0)
+            return true;
+    return false;
+}
+
 void rpc_discover(struct rpc_discovery *discovery, const struct block_chains *chains,
                   const char *name, const char *datadir)
 {
@@ -203,6 +217,9 @@ void rpc_discover(struct rpc_discovery *discovery, const struct block_chains *ch
         error_format(&discovery->fault, "cannot enter %s: %s", datadir, strerror(errno));
         return;
     }
+    if (datadir && is_network_folder(chains, datadir) &&
+        rpc_path_join(inside, &discovery->fault, datadir, ".."))
+        datadir = inside;
     for (size_t i = 0; i < chains->count; i += BLOCK_NETWORK_COUNT) {
         const struct block_chain *chain = &chains->items[i];
         if (name[0] && !block_chain_is(chain, name))

@@ -26,6 +26,11 @@ def test_by_data_directory(adit, litecoind):
     assert result.lines == [litecoind.rpc("getblockhash", 1)]
 
 
+def test_by_the_folder_of_its_network(adit, litecoind):
+    result = adit.run("generate", 1, "--datadir", litecoind.cookie.parent).expect()
+    assert result.lines == [litecoind.rpc("getblockhash", 1)]
+
+
 @pytest.mark.parametrize("network", ["main", "test"])
 def test_public_networks_need_only_an_address(adit, start_real, network):
     node = start_real(MYRIADCOIN, network, home=adit.home)
