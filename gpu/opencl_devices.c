@@ -27,21 +27,34 @@ static cl_uint platform_count;
 #define QUERY(device, what, variable)                                                              \
     (clGetDeviceInfo(device, what, sizeof(variable), &(variable), NULL) == CL_SUCCESS)
 
-static void add_devices(cl_platform_id platform)
+/* A simulator claims to be of every type. */
+static bool is_gpu(cl_device_id device)
 {
-    cl_uint room = GPU_DEVICES_MAX - device_count, count = 0;
-    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, devices + device_count, &count) ==
-        CL_SUCCESS)
-        device_count += count < room ? count : room;
+    cl_device_type type = 0;
+    return QUERY(device, CL_DEVICE_TYPE, type) && (type & CL_DEVICE_TYPE_GPU) &&
+           !(type & CL_DEVICE_TYPE_CPU);
 }
 
+static void add_devices(cl_platform_id platform, bool gpus)
+{
+    cl_device_id found[GPU_DEVICES_MAX];
+    cl_uint count;
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, GPU_DEVICES_MAX, found, &count) != CL_SUCCESS)
+        return;
+    for (cl_uint i = 0; i < count && i < GPU_DEVICES_MAX && device_count < GPU_DEVICES_MAX; i++)
+        if (is_gpu(found[i]) == gpus)
+            devices[device_count++] = found[i];
+}
+
+/* GPUs come first, so that opencl:0 is one whichever order the loader gives the platforms. */
 static void find_devices(void)
 {
     cl_platform_id platforms[PLATFORMS_MAX];
     if (clGetPlatformIDs(PLATFORMS_MAX, platforms, &platform_count) != CL_SUCCESS)
         platform_count = 0;
-    for (cl_uint i = 0; i < platform_count && i < PLATFORMS_MAX; i++)
-        add_devices(platforms[i]);
+    for (int pass = 0; pass < 2; pass++)
+        for (cl_uint i = 0; i < platform_count && i < PLATFORMS_MAX; i++)
+            add_devices(platforms[i], pass == 0);
 }
 
 static unsigned count_devices(void)
@@ -49,14 +62,6 @@ static unsigned count_devices(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_devices);
     return device_count;
-}
-
-/* A simulator claims to be of every type. */
-static bool is_gpu(cl_device_id device)
-{
-    cl_device_type type = 0;
-    return QUERY(device, CL_DEVICE_TYPE, type) && (type & CL_DEVICE_TYPE_GPU) &&
-           !(type & CL_DEVICE_TYPE_CPU);
 }
 
 static bool has_extension(cl_device_id device, const char *name)

@@ -155,6 +155,9 @@ def test_the_cpu_is_the_default_only_without_a_gpu(adit):
     *others, cpu = listed(adit)
     cards = {each["pci"] for each in others if each["pci"]}
     assert cpu["id"] == "cpu"
+    assert [bool(each["pci"]) for each in others] == sorted(
+        (bool(each["pci"]) for each in others), reverse=True
+    )
     assert cpu["default"] == (not cards)
     assert sorted(each["pci"] for each in others if each["default"]) == sorted(cards)
 
