@@ -27,13 +27,11 @@ static bool count_haul(struct hunt *hunt, struct measurement *result, struct err
     if (!hunt_collect(hunt, &haul, error))
         return false;
     result->attempts += haul.batch->count;
-    for (size_t i = 0; i < haul.finds.count; i++) {
-        struct error why;
-        if (hunt_verify(hunt, &why, &haul, i))
-            result->valid++;
-        else if (result->invalid++ == 0)
-            log_warn("invalid result: %s", why.text);
-    }
+    size_t invalid = hunt_count_invalid(hunt, error, &haul);
+    if (invalid > 0 && result->invalid == 0)
+        log_warn("invalid result: %s", error->text);
+    result->invalid += invalid;
+    result->valid += (double)(haul.finds.count - invalid);
     return hunt_check_yield(hunt, error, &haul);
 }
 

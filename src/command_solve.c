@@ -54,9 +54,8 @@ static bool print_oldest(struct solver *solver)
     if (!hunt_collect(&solver->hunt, &haul, error))
         return false;
     size_t count = haul.finds.count;
-    for (size_t i = 0; i < count; i++)
-        if (!hunt_verify(&solver->hunt, error, &haul, i))
-            return error_set(error, "the device returned an invalid result: %s", error->text);
+    if (hunt_count_invalid(&solver->hunt, error, &haul) > 0)
+        return error_set(error, "the device returned an invalid result: %s", error->text);
     size_t *order = calloc(count + 1, sizeof *order);
     if (!order)
         return error_set(error, "out of memory");

@@ -1,6 +1,7 @@
 #include "src/hunt.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <string.h>
 
 /* A little under a complete solver's mean. That is near 2, except that in the smallest size many
@@ -108,6 +109,54 @@ bool hunt_verify(const struct hunt *hunt, struct error *error, const struct haul
     if (candidate.solution)
         return block_pow_check_solution(&hunt->pow, error, candidate.input, candidate.solution);
     return block_pow_check(&hunt->pow, error, candidate.input, NULL, &batch->target);
+}
+
+/* Every `stride`th find of a haul. */
+struct portion {
+    const struct hunt *hunt;
+    const struct haul *haul;
+    size_t first, stride;
+    size_t invalid;
+    struct error error;
+};
+
+static void *verify_portion(void *argument)
+{
+    struct portion *portion = argument;
+    for (size_t i = portion->first; i < portion->haul->finds.count; i += portion->stride)
+        portion->invalid += !hunt_verify(portion->hunt, &portion->error, portion->haul, i);
+    return NULL;
+}
+
+/* A fast card finds 200,9 solutions about as fast as one core can verify them, so those are shared
+ * among a few threads. */
+size_t hunt_count_invalid(const struct hunt *hunt, struct error *error, const struct haul *haul)
+{
+    enum {
+        THREADS = 4,
+        COSTLY_K = 9
+    };
+    size_t count = hunt->pow.algorithm->k >= COSTLY_K ? haul->finds.count : 1;
+    count = count < THREADS ? count : THREADS;
+    struct portion portions[THREADS];
+    pthread_t threads[THREADS];
+    bool has_thread[THREADS];
+    for (size_t i = 0; i < count; i++) {
+        portions[i] = (struct portion){.hunt = hunt, .haul = haul, .first = i, .stride = count};
+        has_thread[i] =
+            i > 0 && pthread_create(&threads[i], NULL, verify_portion, &portions[i]) == 0;
+    }
+    size_t invalid = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (has_thread[i])
+            pthread_join(threads[i], NULL);
+        else
+            verify_portion(&portions[i]);
+        if (portions[i].invalid)
+            *error = portions[i].error;
+        invalid += portions[i].invalid;
+    }
+    return invalid;
 }
 
 struct block_target hunt_probe_target(const struct hunt *hunt)

@@ -52,6 +52,9 @@ struct candidate hunt_candidate(const struct hunt *hunt, const struct haul *haul
 MUST_USE bool hunt_verify(const struct hunt *hunt, struct error *error, const struct haul *haul,
                           size_t index);
 
+/* Verifies every find of a haul, and returns how many are invalid. If any is, `error` says why. */
+size_t hunt_count_invalid(const struct hunt *hunt, struct error *error, const struct haul *haul);
+
 /* A target that is met about once in a few batches. Searching for it when the real one is harder
  * gives results to verify all the time, and not once in months. */
 struct block_target hunt_probe_target(const struct hunt *hunt);

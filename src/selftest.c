@@ -3,12 +3,8 @@
 static bool search(struct hunt *hunt, struct haul *haul, struct error *error, const uint8_t *input,
                    uint32_t first, uint32_t count, const struct block_target *target)
 {
-    if (!hunt_submit(hunt, error, input, first, count, target) || !hunt_collect(hunt, haul, error))
-        return false;
-    for (size_t i = 0; i < haul->finds.count; i++)
-        if (!hunt_verify(hunt, error, haul, i))
-            return false;
-    return true;
+    return hunt_submit(hunt, error, input, first, count, target) &&
+           hunt_collect(hunt, haul, error) && hunt_count_invalid(hunt, error, haul) == 0;
 }
 
 /* The device must name exactly the winners that the plain verifier does. */
