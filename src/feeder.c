@@ -4,6 +4,7 @@
 #include "src/ledger.h"
 #include "src/log.h"
 #include "src/patience.h"
+#include "src/replay.h"
 #include "src/roster.h"
 #include "src/thread.h"
 
@@ -51,9 +52,7 @@ static bool identify(struct feeder *feeder, struct trouble *trouble)
     if (roster_adopt(run->roster, feeder->node, source)) {
         log_info("%s is a %s node on the %s network, at height %u", url(feeder),
                  source->chain.title, source->key.network, source->identity.height);
-        if (!is_generating(feeder))
-            ledger_recall(run->ledger, &source->key);
-        ledger_replay(run->ledger, &source->key);
+        replay_journal(run, &source->key);
     }
     if (!source_check_chain(source, trouble, &roster_chain(run->roster)->key) ||
         !source_check_payout(source, trouble))

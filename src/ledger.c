@@ -1,7 +1,6 @@
 #include "src/ledger.h"
 
 #include "src/clock.h"
-#include "src/journal.h"
 #include "src/log.h"
 #include "src/patience.h"
 #include "src/roster.h"
@@ -11,7 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
-#include <unistd.h>
 
 enum {
     BACKLOG_MAX = 1024, /* finds that may wait for a slow node's first try */
@@ -139,61 +137,22 @@ static void enter(struct ledger *ledger, const struct find *find, const struct f
     pthread_mutex_unlock(&ledger->lock);
 }
 
-static const struct fate pending = {.state = STATUS_BLOCK_PENDING};
-
 void ledger_add(struct ledger *ledger, const struct find *find)
 {
+    const struct fate pending = {.state = STATUS_BLOCK_PENDING};
     scribe_note(ledger->scribe, find, &pending, -1);
     scribe_await(ledger->scribe, find, clock_now() + JOURNAL_WAIT);
     enter(ledger, find, &pending, true);
 }
 
-struct reading {
-    struct ledger *ledger;
-    const struct chain_key *chain;
-};
-
-static void take_up(void *context, const struct find *find, const struct fate *fate, int file)
+void ledger_restore(struct ledger *ledger, const struct find *find, const struct fate *fate,
+                    int file)
 {
-    const struct reading *reading = context;
-    struct ledger *ledger = reading->ledger;
-    bool is_ours = chain_key_equal(&find->chain, reading->chain);
-    struct block_display id = block_display(find->id.bytes);
-    if (file < 0) {
-        if (is_ours && find->hex && fate->state != STATUS_BLOCK_PENDING)
-            enter(ledger, find, fate, false);
-    } else if (is_ours && find->hex) {
-        log_info("block %s at height %u was left pending: submitting it again", id.text,
-                 find->height);
-        scribe_note(ledger->scribe, find, &pending, file);
+    if (fate->state == STATUS_BLOCK_PENDING) {
+        scribe_note(ledger->scribe, find, fate, file);
         dispatch_hold(ledger->run->dispatch, &find->parent);
-        enter(ledger, find, &pending, false);
-    } else {
-        if (is_ours)
-            log_warn("the journal's record of block %s is torn, so it cannot be sent", id.text);
-        close(file);
     }
-}
-
-static void read_journal(struct ledger *ledger, const struct chain_key *chain,
-                         struct journal_query query)
-{
-    struct error error;
-    query.with_block = true;
-    if (!journal_visit(&error, ledger->run->options->state_dir, query, take_up,
-                       &(struct reading){ledger, chain}))
-        log_warn("the journal fails: %s; check --state-dir", error.text);
-}
-
-void ledger_replay(struct ledger *ledger, const struct chain_key *chain)
-{
-    read_journal(ledger, chain, (struct journal_query){.folder = JOURNAL_PENDING, .claim = true});
-}
-
-void ledger_recall(struct ledger *ledger, const struct chain_key *chain)
-{
-    read_journal(ledger, chain,
-                 (struct journal_query){.folder = JOURNAL_SETTLED, .newest = LEDGER_WATCHED});
+    enter(ledger, find, fate, false);
 }
 
 /* First tries go first, in the order found, since each block may build on the last. Then come the

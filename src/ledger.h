@@ -17,11 +17,10 @@ MUST_USE struct ledger *ledger_open(struct error *error, const struct run *run);
  */
 void ledger_add(struct ledger *ledger, const struct find *find);
 
-/* Takes up the blocks of this chain that earlier runs left pending. */
-void ledger_replay(struct ledger *ledger, const struct chain_key *chain);
-
-/* Takes up the last settled ones, to be watched. */
-void ledger_recall(struct ledger *ledger, const struct chain_key *chain);
+/* Takes an earlier run's find. A pending one is due at each node, and `file`, the descriptor of its
+ * claimed record, becomes the ledger's. Any other is only watched. */
+void ledger_restore(struct ledger *ledger, const struct find *find, const struct fate *fate,
+                    int file);
 
 /* Sleeps until a find is due at the node, or returns false at `deadline`. */
 MUST_USE bool ledger_next_errand(struct ledger *ledger, struct errand *errand, size_t node,
