@@ -181,7 +181,8 @@ static bool judge(struct worker *worker, struct error *error, const struct haul 
                 continue;
             worker->sample_due = clock_now() + SAMPLE_INTERVAL;
         }
-        if (!hunt_verify(&worker->hunt, error, haul, i))
+        bool is_proven = is_block && !candidate.solution; /* by its hash alone */
+        if (!is_proven && !hunt_verify(&worker->hunt, error, haul, i))
             invalid++;
         else if (is_block)
             hand_in(worker, stint, &candidate);

@@ -1,17 +1,20 @@
 """From a new tip to a block at the node, at a target so easy that the search takes no time.
 
-The node's replies are prepared beforehand, so that the times are adit's alone. Each time spans the
-whole path, and so bounds every step of it.
+The node's replies are prepared beforehand, so that the times are adit's and not the node's.
 """
 
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
 import queue
 import random
+import re
 import statistics
 import time
+from dataclasses import dataclass
+from datetime import datetime
 
 from benchmarks.table import heading, row
 from harness import CPU, EASY, HARD, Adit, PracticeNode, RpcError
@@ -28,6 +31,16 @@ def _reply(result: object, error: object = None) -> Reply:
     return Reply(200, json.dumps({"result": result, "error": error, "id": 1}).encode())
 
 
+@dataclass(frozen=True)
+class Arrival:
+    """A block at the node: its height and size, when it came, and when its template went out."""
+
+    height: int
+    size: int
+    time: float
+    template_time: float
+
+
 class Stage:
     """Stands before a practice node, and shows its next tip at a chosen moment."""
 
@@ -35,9 +48,9 @@ class Stage:
         self.node = node
         self.zmq = Publisher()
         self.web = WebServer(self._answer)
-        self.template_sent = 0.0
-        self.block_size = 0
-        self._arrivals: queue.Queue[float] = queue.Queue()
+        self._template_time = 0.0
+        self._arrivals: queue.Queue[Arrival] = queue.Queue()
+        self._next_bits = itertools.cycle([EASY, HARD])
         self._replies = self._prepare(HARD)
         self.zmq.start()
         self.web.start()
@@ -54,11 +67,11 @@ class Stage:
         return {"getbestblockhash": _reply(tip), "getblocktemplate": _reply(template)}
 
     def _answer(self, request: Request) -> Reply:
-        now = time.perf_counter()
+        now = time.time()
         call = json.loads(request.body)
         method, params = call["method"], call["params"]
         if method in self._replies and not (params and "mode" in params[0]):
-            self.template_sent = now if params else self.template_sent
+            self._template_time = now if params else self._template_time
             return self._replies[method]
         try:
             result = self.node.rpc(method, *params)
@@ -66,50 +79,60 @@ class Stage:
             return _reply(None, {"code": error.code, "message": str(error)})
         if method == "submitblock":
             assert result is None, result
-            self.block_size = len(params[0]) // 2
-            sent = self.template_sent
-            self._replies = self._prepare(HARD)
-            self._arrivals.put(now - sent)
-            self._arrivals.put(now)
+            size = len(params[0]) // 2
+            self._arrivals.put(Arrival(self.node.rpc.height(), size, now, self._template_time))
+            self._replies = self._prepare(next(self._next_bits))
         return _reply(result)
 
-    def race(self) -> tuple[float, float]:
-        """Seconds to the block's arrival, from the new tip and from the call for its template."""
+    def race(self) -> tuple[float, Arrival]:
+        """Seconds from a new tip to its block, with the device busy; and a block from it idle."""
         replies = self._prepare(EASY)
-        time.sleep(random.uniform(0.4, 0.5))
-        self._replies, start = replies, time.perf_counter()
+        time.sleep(random.uniform(0.1, 0.2))
+        self._replies, start = replies, time.time()
         self.zmq.publish(bytes(32))
-        from_template = self._arrivals.get(timeout=60)
-        return self._arrivals.get() - start, from_template
+        busy, idle = (self._arrivals.get(timeout=60) for _ in range(2))
+        time.sleep(0.3)
+        return busy.time - start, idle
+
+
+def _job_times(log: str) -> dict[int, float]:
+    """When adit first had work for each height. The log rounds down to the millisecond."""
+    times: dict[int, float] = {}
+    for line in map(json.loads, log.splitlines()):
+        if match := re.match(r"work for height (\d+)", line["message"]):
+            times.setdefault(int(match[1]), datetime.fromisoformat(line["time"]).timestamp())
+    return times
+
+
+def _races(adit: Adit, stage: Stage, *args: object) -> tuple[int, list[list[float]]]:
+    """The block's size, and the times from tip to block, template to job, and job to block."""
+    run = adit.start("mine", "-o", stage.web.url, "--refresh", 3600, "--json", *CPU, *args)
+    run.wait_for_log("known-answer")
+    races = [stage.race() for _ in range(ROUNDS)]
+    ready = _job_times(run.stop().expect().log)
+    # A template that a poll fetched before the last block's verdict is not announced.
+    idle = [block for _, block in races if block.height in ready]
+    return idle[0].size, [
+        [from_tip for from_tip, _ in races],
+        [ready[block.height] - block.template_time for block in idle],
+        [block.time - ready[block.height] for block in idle],
+    ]
 
 
 def _summary(seconds: list[float]) -> str:
-    return f"{1000 * statistics.median(seconds):.1f} ({1000 * max(seconds):.1f})"
-
-
-def _races(adit: Adit, stage: Stage, *args: object) -> list[tuple[float, float]]:
-    run = adit.start("mine", "-o", stage.web.url, "--refresh", 3600, *CPU, *args)
-    run.wait_for_log("known-answer")
-    times = [stage.race() for _ in range(ROUNDS)]
-    run.stop().expect()
-    return times
+    return f"{1000 * statistics.median(seconds):.0f} ({1000 * max(seconds):.0f})"
 
 
 def measure(adit: Adit) -> None:
     """Milliseconds, as the median and the worst of the rounds."""
-    heading("Transactions", "Block, kB", "Tip, polled", "Tip, by ZMQ", "Template asked for")
+    steps = ("Tip to block, polled", "By ZMQ", "Template to job", "Job to block")
+    heading("Transactions", "Block, kB", *steps)
     for count, padding in SIZES:
         settings = Settings("myriadcoin", transactions=count, transaction_size=padding)
         with (
             contextlib.closing(PracticeNode(settings, "bench:mark")) as node,
             contextlib.closing(Stage(node)) as stage,
         ):
-            polled = _races(adit, stage)
-            pushed = _races(adit, stage, "--zmq", stage.zmq.url)
-            row(
-                f"{count:,}",
-                f"{stage.block_size / 1000:,.1f}",
-                _summary([tip for tip, _ in polled]),
-                _summary([tip for tip, _ in pushed]),
-                _summary([template for _, template in polled + pushed]),
-            )
+            size, (polled, _, _) = _races(adit, stage)
+            _, pushed = _races(adit, stage, "--zmq", stage.zmq.url)
+            row(f"{count:,}", f"{size / 1000:,.1f}", *map(_summary, [polled, *pushed]))
