@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import json
+import signal
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -28,6 +29,7 @@ def main() -> None:
         "parts", nargs="*", help="search, geometry, mining, recall, latency or generate"
     )
     args = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no adit is left running
 
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         adit = Adit(Path(folder))

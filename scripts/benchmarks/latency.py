@@ -22,7 +22,7 @@ from node.settings import Settings
 from node.web import Reply, Request, WebServer
 from node.zmtp import Publisher
 
-ROUNDS = 21
+ROUNDS = 15
 # Transactions, and bytes of padding in each.
 SIZES = ((0, 0), (2000, 150), (1000, 300), (10_000, 290))
 
@@ -80,8 +80,9 @@ class Stage:
         if method == "submitblock":
             assert result is None, result
             size = len(params[0]) // 2
-            self._arrivals.put(Arrival(self.node.rpc.height(), size, now, self._template_time))
+            arrival = Arrival(self.node.rpc.height(), size, now, self._template_time)
             self._replies = self._prepare(next(self._next_bits))
+            self._arrivals.put(arrival)
         return _reply(result)
 
     def race(self) -> tuple[float, Arrival]:
