@@ -35,7 +35,7 @@ class Call:
         body = json.loads(request.body)
         kind, params = body["method"], body.get("params", [])
         if kind == "getblocktemplate" and params:
-            if params[0].get("mode") == "proposal":
+            if params[0].get("mode", "").startswith("proposal"):
                 kind = "proposal"
             elif "longpollid" in params[0]:
                 kind = "longpoll"
