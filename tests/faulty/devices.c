@@ -112,10 +112,22 @@ bool __wrap_gpu_submit(struct gpu_search *search, struct error *error,
     return __real_gpu_submit(search, error, &searched);
 }
 
+/* Many finds become as many false ones, so that it is not their number that gives the device away.
+ */
+static void lie(struct gpu_finds *finds)
+{
+    enum {
+        FEW = 8,
+        MOST = 1024
+    };
+    static const uint32_t nonces[MOST];
+    static uint8_t solutions[MOST * BLOCK_SOLUTION_MAX];
+    size_t count = finds->count < MOST ? finds->count : MOST;
+    *finds = (struct gpu_finds){count > FEW ? count : 1, nonces, solutions};
+}
+
 bool __wrap_gpu_collect(struct gpu_search *search, struct gpu_finds *finds, struct error *error)
 {
-    static const uint32_t nonce[1];
-    static const uint8_t solution[BLOCK_SOLUTION_MAX];
     if (!__real_gpu_collect(search, finds, error))
         return false;
     if (fault != BLIND && batches++ < SOUND_BATCHES)
@@ -123,7 +135,7 @@ bool __wrap_gpu_collect(struct gpu_search *search, struct gpu_finds *finds, stru
     while (fault == HANGS)
         pause();
     if (fault == LIES)
-        *finds = (struct gpu_finds){1, nonce, solution};
+        lie(finds);
     if (fault == BLIND || fault == MUTE)
         finds->count = 0;
     return fault != FAILS || error_set(error, "the test card reports an error");

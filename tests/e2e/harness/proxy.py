@@ -35,8 +35,8 @@ class Call:
         body = json.loads(request.body)
         kind, params = body["method"], body.get("params", [])
         if kind == "getblocktemplate" and params:
-            if params[0].get("mode", "").startswith("proposal"):
-                kind = "proposal"
+            if "mode" in params[0]:
+                kind = params[0]["mode"]
             elif "longpollid" in params[0]:
                 kind = "longpoll"
         return cls(kind, params, body.get("id"), request, time.monotonic())
