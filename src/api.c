@@ -172,9 +172,3 @@ struct api *api_start(struct status_board *board, struct error *error,
         error_format(error, "--api-bind: cannot start the server: %s", strerror(errno));
     return (struct api *)daemon;
 }
-
-void api_stop(struct api *api)
-{
-    if (api)
-        MHD_stop_daemon((struct MHD_Daemon *)api);
-}

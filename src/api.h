@@ -6,10 +6,7 @@
 
 struct api;
 
-/* Serves the board, which must outlive the server, from a thread of its own, and logs its URL.
+/* Serves the board, for as long as the process lasts, from a thread of its own, and logs its URL.
  * Returns NULL if it cannot listen there. */
 MUST_USE struct api *api_start(struct status_board *board, struct error *error,
                                const struct options_bind *place);
-
-/* Takes NULL. */
-void api_stop(struct api *api);
