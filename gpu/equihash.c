@@ -1,10 +1,10 @@
-/* Drives the Equihash kernels (gpu/kernels/equihash.cl) on CUDA and OpenCL. */
+/* Drives the Equihash kernels (gpu/kernels/equihash/equihash.cl) on CUDA and OpenCL. */
 #include "block/equihash.h"
 
 #include "block/bytes.h"
-#include "gpu/kernels/equihash_abi.h"
-#include "gpu/runtime.h"
-#include "gpu/search.h"
+#include "gpu/backend.h"
+#include "gpu/kernels/equihash/abi.h"
+#include "gpu/search_ops.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -68,7 +68,7 @@ static uint64_t workspace_size(const struct equihash *search, uint32_t lanes)
 static bool read_layout(struct equihash *search, struct error *error)
 {
     struct gpu_context *context = search->context;
-    const struct gpu_runtime *runtime = context->runtime;
+    const struct gpu_backend *runtime = context->runtime;
     struct gpu_kernel describe = runtime->kernel(context, "describe", 1, 0);
     struct gpu_buffer buffer = runtime->allocate(context, sizeof search->layout);
     struct equihash_layout *layout = runtime->staging(context, sizeof *layout);
@@ -148,7 +148,7 @@ static bool choose_shape(struct equihash *search, struct error *error,
 static bool allocate(struct equihash *search, struct error *error)
 {
     struct gpu_context *context = search->context;
-    const struct gpu_runtime *runtime = context->runtime;
+    const struct gpu_backend *runtime = context->runtime;
     const struct equihash_layout *layout = &search->layout;
     struct gpu_shape *shape = &search->base.shape;
     size_t lanes = shape->batch, results = results_size(search, shape->batch);
@@ -245,7 +245,7 @@ static bool equihash_submit(struct gpu_search *base, struct error *error, unsign
                             const struct gpu_batch *batch)
 {
     struct equihash *search = (struct equihash *)base;
-    const struct gpu_runtime *runtime = search->context->runtime;
+    const struct gpu_backend *runtime = search->context->runtime;
     unsigned stream = search->next_stream;
     search->next_stream = (stream + 1) % search->streams;
     struct equihash_job job = make_job(search, batch);

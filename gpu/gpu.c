@@ -1,8 +1,8 @@
 #include "gpu/gpu.h"
 
 #include "block/bytes.h"
-#include "gpu/runtime.h"
-#include "gpu/search.h"
+#include "gpu/backend.h"
+#include "gpu/search_ops.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,10 +1,10 @@
-/* The Myriad-Groestl search on CUDA and OpenCL: the driver of gpu/kernels/groestl.cl. */
+/* The Myriad-Groestl search on CUDA and OpenCL: the driver of gpu/kernels/groestl/groestl.cl. */
 #include "block/groestl.h"
 
 #include "block/bytes.h"
-#include "gpu/kernels/groestl.h"
-#include "gpu/runtime.h"
-#include "gpu/search.h"
+#include "gpu/backend.h"
+#include "gpu/kernels/groestl/abi.h"
+#include "gpu/search_ops.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,7 +71,7 @@ static bool groestl_submit(struct gpu_search *search, struct error *error, unsig
 {
     struct groestl *groestl = (struct groestl *)search;
     struct gpu_context *context = groestl->context;
-    const struct gpu_runtime *runtime = context->runtime;
+    const struct gpu_backend *runtime = context->runtime;
     struct slot *slot = &groestl->slots[index];
     struct groestl_batch work = kernel_batch(batch);
     slot->first = work.first;
@@ -88,7 +88,7 @@ static bool collect_unlisted(struct groestl *groestl, size_t *count, struct erro
                              unsigned index)
 {
     struct gpu_context *context = groestl->context;
-    const struct gpu_runtime *runtime = context->runtime;
+    const struct gpu_backend *runtime = context->runtime;
     const struct slot *slot = &groestl->slots[index];
     size_t start = offsetof(struct groestl_finds, unlisted);
     size_t size = howmany(slot->count, 32) * sizeof *groestl->unlisted;
@@ -140,7 +140,7 @@ static bool take_memory(struct groestl *groestl, struct error *error,
                         const struct gpu_settings *settings)
 {
     struct gpu_context *context = groestl->context;
-    const struct gpu_runtime *runtime = context->runtime;
+    const struct gpu_backend *runtime = context->runtime;
     const size_t sbox_size = sizeof block_groestl_sbox, finds_size = sizeof(struct groestl_finds);
     uint64_t needed = sbox_size + DEPTH * (sizeof(struct groestl_seeds) + finds_size);
     if (!gpu_memory_fits(error, settings, needed, context->free_bytes))

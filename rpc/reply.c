@@ -1,6 +1,6 @@
 #include "rpc/reply.h"
 
-#include "rpc/json.h"
+#include "rpc/hex_json.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 adit_library(adit_program inih libmicrohttpd libsystemd)
 target_link_libraries(adit_program PUBLIC adit_rpc adit_gpu)
 target_compile_definitions(adit_program PUBLIC ADIT_VERSION="${PROJECT_VERSION}")
-adit_embed(adit_program api_page page.html)
+adit_embed(adit_program api_page status/page.html)
 adit_embed(adit_program chains_ini ${PROJECT_SOURCE_DIR}/conf/chains.ini)
 
 add_executable(adit main.c)

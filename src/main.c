@@ -1,6 +1,6 @@
-/* adit: reads the options and runs one command. src/command_mine.c tells the story of a block. */
-#include "src/commands.h"
-#include "src/log.h"
+/* adit: reads the options and runs one command. src/cmd/mine.c tells the story of a block. */
+#include "src/cmd/cmd.h"
+#include "src/util/log.h"
 
 #include <errno.h>
 #include <sodium.h>
@@ -12,17 +12,17 @@ static enum exit_code run(const struct options *options)
     switch (options->command) {
     case OPTIONS_MINE:
     case OPTIONS_GENERATE:
-        return command_mine(options);
+        return cmd_mine(options);
     case OPTIONS_CHECK:
-        return command_check(options);
+        return cmd_check(options);
     case OPTIONS_DEVICES:
-        return command_devices(options);
+        return cmd_devices(options);
     case OPTIONS_BENCH:
-        return command_bench(options);
+        return cmd_bench(options);
     case OPTIONS_SOLVE:
-        return command_solve(options);
+        return cmd_solve(options);
     case OPTIONS_BLOCKS:
-        return command_blocks(options);
+        return cmd_blocks(options);
     case OPTIONS_HELP:
         options_print_help(stdout);
         break;

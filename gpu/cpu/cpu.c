@@ -1,7 +1,7 @@
 /* The CPU as a device: fits an engine to the machine and hands it to a pool of threads. */
 #include "gpu/cpu/machine.h"
 #include "gpu/cpu/pool.h"
-#include "gpu/search.h"
+#include "gpu/search_ops.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

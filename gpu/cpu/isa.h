@@ -10,7 +10,7 @@ struct cpu_solver;
 typedef size_t cpu_myr_gr_fn(uint32_t *winners, const struct gpu_batch *batch, uint32_t first,
                              uint32_t count);
 
-/* One seat's share of the solver's current step; see gpu/cpu/solver.h. */
+/* One seat's share of the solver's current step; see gpu/cpu/equihash/solver.h. */
 typedef void cpu_step_fn(struct cpu_solver *solver, unsigned seat);
 
 cpu_myr_gr_fn cpu_myr_gr_portable, cpu_myr_gr_avx2, cpu_myr_gr_avx512;

@@ -1,6 +1,6 @@
 #include "gpu/cpu/pool.h"
 
-#include "gpu/search.h"
+#include "gpu/search_ops.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -48,7 +48,7 @@ typedef uint4 u32x4;
 
 #elif defined(__OPENCL_C_VERSION__)
 
-#define PLATFORM_PTX OPENCL_NVIDIA /* set by gpu/opencl_program.c */
+#define PLATFORM_PTX OPENCL_NVIDIA /* set by gpu/opencl/program.c */
 typedef uchar u8;
 typedef ushort u16;
 typedef uint u32;

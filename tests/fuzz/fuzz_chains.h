@@ -1,7 +1,7 @@
 /* The built-in chains, for the fuzz targets of block/. */
 #pragma once
 
-#include "src/chains.h"
+#include "src/config/chains.h"
 
 #include <stdlib.h>
 

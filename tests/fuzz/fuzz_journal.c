@@ -1,5 +1,5 @@
 /* Whatever reads as a record must read the same once it is written again. */
-#include "src/record.h"
+#include "src/journal/record.h"
 
 #include <stdlib.h>
 #include <string.h>

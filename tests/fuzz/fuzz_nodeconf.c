@@ -1,6 +1,6 @@
 /* A node's configuration in each dialect. The same bytes serve as the included file "more" and,
  * from their first NUL on, as settings.json. */
-#include "rpc/nodeconf.h"
+#include "rpc/discovery/settings.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* One byte picks the chain. The rest is a JSON object, laid over a sound template so that the
  * search starts from a job. */
-#include "block/tip.h"
-#include "rpc/json.h"
+#include "block/pow_probe.h"
+#include "rpc/hex_json.h"
 #include "rpc/template.h"
 #include "tests/fuzz/fuzz_chains.h"
 

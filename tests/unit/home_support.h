@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rpc/paths.h"
-#include "src/options.h"
+#include "src/config/options.h"
 #include "tests/unit/support.h"
 
 #include <ftw.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rpc/template.h"
-#include "src/chains.h"
+#include "src/config/chains.h"
 #include "tests/unit/support.h"
 
 #include <stdio.h>

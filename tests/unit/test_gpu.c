@@ -2,8 +2,8 @@
 #include "tests/unit/home_support.h"
 #include "tests/unit/search_support.h"
 
-#include "gpu/cache.h"
-#include "gpu/runtime.h"
+#include "gpu/backend.h"
+#include "gpu/opencl/cache.h"
 
 #include <glob.h>
 
@@ -118,7 +118,7 @@ static void opening_names_what_the_device_lacks(void **state)
 static void check_copies(const struct gpu_device *device)
 {
     struct gpu_context *context = open_context(device);
-    const struct gpu_runtime *runtime = context->runtime;
+    const struct gpu_backend *runtime = context->runtime;
     struct gpu_buffer buffer = runtime->allocate(context, 20);
     uint32_t *in = runtime->staging(context, 16), *out = runtime->staging(context, 16);
     test_random_bytes(in, 16);

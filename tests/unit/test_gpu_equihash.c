@@ -4,7 +4,7 @@
 #include "tests/unit/search_support.h"
 
 #include "block/equihash.h"
-#include "gpu/runtime.h"
+#include "gpu/backend.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -2,7 +2,7 @@
  * room for, against a real node's hashes and the plain verifier. */
 #include "tests/unit/search_support.h"
 
-#include "gpu/runtime.h"
+#include "gpu/backend.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -1,6 +1,6 @@
 /* The quick loader must differ from jansson's own only by the members that it leaves out. */
 #include "block/error.h"
-#include "rpc/json.h"
+#include "rpc/hex_json.h"
 #include "tests/unit/support.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "src/log.h"
+#include "src/util/log.h"
 #include "tests/unit/support.h"
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* The help text, manual pages, completion and example must say what the option table says. */
 #include "block/chain.h"
-#include "src/exit_code.h"
-#include "src/options_table.h"
+#include "src/config/table.h"
+#include "src/util/exit_code.h"
 #include "tests/unit/home_support.h"
 
 #include <regex.h>

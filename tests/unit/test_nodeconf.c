@@ -1,5 +1,5 @@
 /* Nodes' configuration files. The rules are those of Bitcoin Core, zcashd and Zebra. */
-#include "rpc/nodeconf.h"
+#include "rpc/discovery/settings.h"
 #include "tests/unit/home_support.h"
 
 static struct rpc_nodeconf conf;

@@ -1,4 +1,4 @@
-#include "src/record.h"
+#include "src/journal/record.h"
 #include "tests/unit/support.h"
 
 #include <stdlib.h>

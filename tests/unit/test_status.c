@@ -1,6 +1,6 @@
 /* The board, and what the terminal view and the exports make of its reports. */
-#include "src/export.h"
-#include "src/view.h"
+#include "src/status/export.h"
+#include "src/status/view.h"
 #include "tests/unit/support.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
-/* Reading and writing the items that gpu/cpu/solver.h describes. */
+/* Reading and writing the items that gpu/cpu/equihash/solver.h describes. */
 #pragma once
 
+#include "gpu/cpu/equihash/solver.h"
 #include "gpu/cpu/simd/vector.h"
-#include "gpu/cpu/solver.h"
 
 INLINE uint32_t load_word(const uint8_t *bytes)
 {

@@ -1,0 +1,106 @@
+/* Compiles kernel source for an OpenCL device, through the cache. */
+#include "gpu/opencl/cache.h"
+#include "gpu/opencl/opencl.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct build {
+    cl_context owner;
+    cl_device_id device;
+    const char *source;
+    char options[1024];
+};
+
+static struct gpu_cache_key cache_key(const struct build *build)
+{
+    static const cl_device_info queries[] = {CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION};
+    char answers[COUNT_OF(queries)][1024] = {0};
+    for (size_t i = 0; i < COUNT_OF(queries); i++)
+        clGetDeviceInfo(build->device, queries[i], sizeof answers[i] - 1, answers[i], NULL);
+    const char *texts[] = {answers[0], answers[1], answers[2], build->options, build->source};
+    return gpu_cache_key(texts, COUNT_OF(texts));
+}
+
+static cl_int build_program(cl_program program, const struct build *build)
+{
+    return clBuildProgram(program, 1, &build->device, build->options, NULL, NULL);
+}
+
+static cl_program from_cache(const struct build *build, const struct gpu_cache_key *key)
+{
+    size_t size;
+    uint8_t *binary = gpu_cache_read(&size, key);
+    if (!binary)
+        return NULL;
+    cl_program program = clCreateProgramWithBinary(build->owner, 1, &build->device, &size,
+                                                   (const uint8_t **)&binary, NULL, NULL);
+    if (program && build_program(program, build) != CL_SUCCESS) {
+        clReleaseProgram(program);
+        program = NULL;
+    }
+    free(binary);
+    return program;
+}
+
+static void to_cache(cl_program program, const struct gpu_cache_key *key)
+{
+    size_t size = 0;
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    uint8_t *binary = size ? malloc(size) : NULL;
+    if (binary &&
+        clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) == CL_SUCCESS)
+        gpu_cache_write(key, binary, size);
+    free(binary);
+}
+
+/* Fails the context with the compiler's log, on one line. */
+static void fail_with_log(struct gpu_context *context, cl_program program, cl_device_id device,
+                          cl_int code)
+{
+    size_t size = 0;
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(1, size + 1);
+    if (log) {
+        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+        for (char *end = strchr(log, '\n'); end; end = strchr(end, '\n'))
+            *end = ' ';
+    }
+    gpu_context_fail(context, "clBuildProgram: error %d: %s", code, log ? log : "");
+    free(log);
+}
+
+static cl_program from_source(struct gpu_context *context, struct build *build)
+{
+    cl_int code;
+    cl_program program = clCreateProgramWithSource(build->owner, 1, &build->source, NULL, &code);
+    if (!opencl_check(context, "clCreateProgramWithSource", code))
+        return NULL;
+    code = build_program(program, build);
+    if (code == CL_SUCCESS)
+        return program;
+    fail_with_log(context, program, build->device, code);
+    clReleaseProgram(program);
+    return NULL;
+}
+
+cl_program opencl_program(struct gpu_context *context, cl_context owner, cl_device_id device,
+                          const struct gpu_image *image, const char *options)
+{
+    struct build build = {.owner = owner, .device = device, .source = image->source};
+    snprintf(build.options, sizeof build.options, "-cl-std=CL1.2 -w %s %s -DOPENCL_NVIDIA=%u",
+             image->options, options, opencl_nvidia_architecture(device));
+    /* PoCL has a cache of its own, and compiles everything a second time to give a binary. */
+    if (!context->is_gpu)
+        return from_source(context, &build);
+
+    struct gpu_cache_key key = cache_key(&build);
+    cl_program program = from_cache(&build, &key);
+    if (program)
+        return program;
+    program = from_source(context, &build);
+    if (program)
+        to_cache(program, &key);
+    return program;
+}

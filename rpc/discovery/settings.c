@@ -1,0 +1,222 @@
+#include "rpc/discovery/settings.h"
+
+#include "rpc/discovery/syntax.h"
+#include "rpc/paths.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define LOOPBACK "127.0.0.1"
+#define COOKIE ".cookie"
+
+enum {
+    INCLUDES_MAX = 64
+};
+
+/* A node's files, as rpc/discovery/syntax.h gives them, seen from one network. */
+struct view {
+    const struct block_chain *chain;
+    json_t *file;
+    json_t *settings;
+};
+
+static const char *first(const json_t *values)
+{
+    return json_string_value(json_array_get(values, 0));
+}
+
+static bool read_port(struct rpc_nodeconf *conf, struct error *error, const char *text)
+{
+    char *end;
+    unsigned long port = strtoul(text, &end, 10);
+    if (*end || port == 0 || port > UINT16_MAX)
+        return error_set(error, "the RPC port is not a number from 1 to 65535");
+    conf->port = (unsigned)port;
+    return true;
+}
+
+/* HOST, HOST:PORT, IPv6 or [IPv6]:PORT. Without a port, the one in `conf` stays. */
+static bool read_listener(struct rpc_nodeconf *conf, struct error *error, const char *text)
+{
+    const char *colon = strrchr(text, ':');
+    bool is_bare_ipv6 = text[0] != '[' && colon != strchr(text, ':');
+    bool has_port = colon && !is_bare_ipv6 && !strchr(colon, ']');
+    int length = (int)(has_port ? (size_t)(colon - text) : strlen(text));
+    snprintf(conf->host, sizeof conf->host, is_bare_ipv6 ? "[%.*s]" : "%.*s", length, text);
+    if (!conf->host[0] || strcmp(conf->host, "0.0.0.0") == 0)
+        snprintf(conf->host, sizeof conf->host, LOOPBACK);
+    else if (strcmp(conf->host, "[::]") == 0)
+        snprintf(conf->host, sizeof conf->host, "[::1]");
+    return !has_port || read_port(conf, error, colon + 1);
+}
+
+/* Bitcoin Core, and Zcash's C++ nodes */
+
+static json_t *in_section(const struct view *view, const char *name)
+{
+    char key[64];
+    snprintf(key, sizeof key, "%s.%s", block_network_names[view->chain->network], name);
+    return view->chain->dialect == BLOCK_DIALECT_CORE ? json_object_get(view->file, key) : NULL;
+}
+
+/* The values from the source of highest precedence that mentions the key. */
+static json_t *lookup(const struct view *view, const char *name)
+{
+    json_t *values = json_object_get(view->settings, name);
+    if (!values)
+        values = in_section(view, name);
+    bool top_is_for_main = view->chain->dialect == BLOCK_DIALECT_CORE &&
+                           (strcmp(name, "rpcport") == 0 || strcmp(name, "rpcbind") == 0);
+    if (!values && !(top_is_for_main && view->chain->network != BLOCK_MAIN))
+        values = json_object_get(view->file, name);
+    return values;
+}
+
+static bool is_network_switched_on(const struct view *view, const char *name)
+{
+    const json_t *values = json_object_get(view->file, name);
+    size_t count = json_array_size(values);
+    size_t winner = view->chain->dialect == BLOCK_DIALECT_CORE ? count - 1 : 0;
+    return count > 0 && rpc_nodefile_is_on(json_string_value(json_array_get(values, winner)));
+}
+
+static const char *selected_network(const struct view *view)
+{
+    if (is_network_switched_on(view, "regtest"))
+        return block_network_names[BLOCK_REGTEST];
+    if (is_network_switched_on(view, "testnet"))
+        return block_network_names[BLOCK_TEST];
+    if (is_network_switched_on(view, "signet"))
+        return "signet";
+    const char *chain = first(json_object_get(view->file, "chain"));
+    return chain && view->chain->dialect == BLOCK_DIALECT_CORE ? chain
+                                                               : block_network_names[BLOCK_MAIN];
+}
+
+static bool read_includes(const struct view *view, struct error *error, const char *datadir)
+{
+    /* The list is a copy, so that an included file cannot add to it. */
+    json_t *names = json_array();
+    json_array_extend(names, in_section(view, "includeconf"));
+    json_array_extend(names, json_object_get(view->file, "includeconf"));
+    bool is_read = json_array_size(names) <= INCLUDES_MAX ||
+                   error_set(error, "includeconf is given over %d times", INCLUDES_MAX);
+    for (size_t i = 0; is_read && i < json_array_size(names); i++) {
+        char path[PATH_MAX];
+        is_read =
+            rpc_path_join(path, error, datadir, json_string_value(json_array_get(names, i))) &&
+            rpc_nodefile_read_conf(view->file, error, path);
+    }
+    json_decref(names);
+    return is_read;
+}
+
+static bool read_settings(const struct view *view, struct error *error, const char *directory)
+{
+    const json_t *names = lookup(view, "settings");
+    const char *name = names ? first(names) : "settings.json";
+    char path[PATH_MAX];
+    return !name || (rpc_path_join(path, error, directory, name) &&
+                     rpc_nodefile_read_settings(view->settings, error, path));
+}
+
+static bool read_address(struct rpc_nodeconf *conf, struct error *error, const struct view *view)
+{
+    const char *port = first(lookup(view, "rpcport"));
+    if (port && !read_port(conf, error, port))
+        return false;
+    if (!first(lookup(view, "rpcallowip"))) /* then the node ignores rpcbind */
+        return true;
+    const unsigned usual_port = conf->port;
+    const json_t *listeners = lookup(view, "rpcbind");
+    for (size_t i = 0; i < json_array_size(listeners); i++) {
+        conf->port = usual_port;
+        if (!read_listener(conf, error, json_string_value(json_array_get(listeners, i))))
+            return false;
+        if (rpc_host_is_loopback(conf->host))
+            break;
+    }
+    return true;
+}
+
+static bool read_secret(char out[RPC_SECRET_MAX], struct error *error, const struct view *view,
+                        const char *name)
+{
+    const char *value = first(lookup(view, name));
+    return snprintf(out, RPC_SECRET_MAX, "%s", value ? value : "") < RPC_SECRET_MAX ||
+           error_set(error, "%s is over %d bytes long", name, RPC_SECRET_MAX - 1);
+}
+
+static bool read_bitcoin(struct rpc_nodeconf *conf, struct error *error, const struct view *view,
+                         const char *datadir)
+{
+    const bool is_core = view->chain->dialect == BLOCK_DIALECT_CORE;
+    if (is_core && !read_includes(view, error, datadir))
+        return false;
+    conf->is_selected =
+        strcmp(selected_network(view), block_network_names[view->chain->network]) == 0;
+
+    const char *moved = first(lookup(view, "datadir"));
+    if (!rpc_path_join(conf->directory, error, moved && moved[0] ? moved : datadir,
+                       view->chain->subdir) ||
+        (is_core && !read_settings(view, error, conf->directory)))
+        return false;
+
+    const char *cookie = first(lookup(view, "rpccookiefile"));
+    conf->port = view->chain->rpc_port;
+    return rpc_path_join(conf->cookie_path, error, conf->directory, cookie ? cookie : COOKIE) &&
+           read_secret(conf->user, error, view, "rpcuser") &&
+           read_secret(conf->password, error, view, "rpcpassword") &&
+           read_address(conf, error, view);
+}
+
+/* Zebra */
+
+static enum block_network zebra_network(json_t *file)
+{
+    /* In place of a name, a table may give a regtest's "params", or a custom test network's. */
+    const char *name = first(json_object_get(file, "network.network"));
+    if (name && strcmp(name, "Mainnet") == 0)
+        return BLOCK_MAIN;
+    if (name)
+        return strcmp(name, "Regtest") == 0 || strstr(name, "params") ? BLOCK_REGTEST : BLOCK_TEST;
+    static const char table[] = "network.network.";
+    enum block_network network = BLOCK_MAIN;
+    const char *key;
+    json_t *values;
+    json_object_foreach(file, key, values) {
+        if (strncmp(key, table, strlen(table)) == 0)
+            network = strncmp(key + strlen(table), "params", 6) == 0 ? BLOCK_REGTEST : BLOCK_TEST;
+    }
+    return network;
+}
+
+static bool read_zebra(struct rpc_nodeconf *conf, struct error *error, const struct view *view,
+                       const char *datadir)
+{
+    conf->is_selected = zebra_network(view->file) == view->chain->network;
+    const char *directory = first(json_object_get(view->file, "rpc.cookie_dir"));
+    if (!rpc_path_join(conf->directory, error, "", directory ? directory : datadir))
+        return false;
+    const char *uses_cookie = first(json_object_get(view->file, "rpc.enable_cookie_auth"));
+    if (!(uses_cookie && strcmp(uses_cookie, "false") == 0) &&
+        !rpc_path_join(conf->cookie_path, error, conf->directory, COOKIE))
+        return false;
+    const char *listener = first(json_object_get(view->file, "rpc.listen_addr"));
+    return !listener || read_listener(conf, error, listener);
+}
+
+bool rpc_nodeconf_read(struct rpc_nodeconf *conf, struct error *error,
+                       const struct block_chain *chain, const char *datadir, const char *path)
+{
+    *conf = (struct rpc_nodeconf){.host = LOOPBACK};
+    const struct view view = {chain, json_object(), json_object()};
+    const bool is_zebra = chain->dialect == BLOCK_DIALECT_ZEBRA;
+    bool is_read =
+        (is_zebra ? rpc_nodefile_read_toml : rpc_nodefile_read_conf)(view.file, error, path);
+    if (is_read && !(is_zebra ? read_zebra : read_bitcoin)(conf, error, &view, datadir))
+        is_read = error_set(error, "%s: %s", path, error->text);
+    json_decref(view.file);
+    json_decref(view.settings);
+    return is_read;
+}

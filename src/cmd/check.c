@@ -1,0 +1,196 @@
+#include "src/cmd/cmd.h"
+#include "src/device/select.h"
+#include "src/device/selftest.h"
+#include "src/journal/store.h"
+#include "src/node/endpoints.h"
+#include "src/node/session.h"
+#include "src/util/log.h"
+#include "src/util/print.h"
+
+#include <stdarg.h>
+#include <unistd.h>
+
+struct check {
+    const struct options *options;
+    json_t *steps;       /* with --json */
+    enum exit_code code; /* of the first failure */
+    struct chain_key chain;
+    struct block_pow pow; /* of the first job */
+};
+
+/* Reports a step, which passed if `code` is EXIT_DONE, and returns whether it did. */
+static PRINTF_LIKE(4) bool report(struct check *check, const char *step, enum exit_code code,
+                                  const char *format, ...)
+{
+    char detail[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
+    bool ok = code == EXIT_DONE;
+    if (check->code == EXIT_DONE)
+        check->code = code;
+    if (check->steps) {
+        json_array_append_new(check->steps, json_pack("{s:s, s:b, s:o}", "step", step, "ok", ok,
+                                                      "detail", print_text(detail)));
+        return ok;
+    }
+    if (log_has_colour(STDOUT_FILENO))
+        fputs(ok ? "\033[32mpass\033[0m" : "\033[1;31mFAIL\033[0m", stdout);
+    else
+        fputs(ok ? "pass" : "FAIL", stdout);
+    print_line("  %-12s %s", step, detail);
+    return ok;
+}
+
+static bool report_trouble(struct check *check, const char *step, const struct trouble *trouble)
+{
+    static const enum exit_code codes[] = {
+        [TROUBLE_NODE] = EXIT_NODE,     [TROUBLE_BEHIND] = EXIT_NODE,
+        [TROUBLE_PAUSE] = EXIT_DONE,    [TROUBLE_SETUP] = EXIT_USAGE,
+        [TROUBLE_FOREIGN] = EXIT_USAGE, [TROUBLE_REJECTED] = EXIT_REJECTED,
+    };
+    return report(check, step, codes[trouble->kind], "%s", trouble->failure.error.text);
+}
+
+static bool check_contact(struct check *check, struct session *source)
+{
+    const struct rpc_endpoint *endpoint = source->endpoint;
+    struct trouble trouble;
+    bool ok = session_identify(source, &trouble);
+    bool is_denied = !ok && trouble.failure.fault == RPC_DENIED;
+    if (!ok && !is_denied && trouble.kind != TROUBLE_FOREIGN)
+        return report(check, "node", EXIT_NODE, "%s: %s", endpoint->url,
+                      trouble.failure.error.text);
+    report(check, "node", EXIT_DONE, "%s %s", endpoint->url, source->identity.subversion);
+    if (is_denied)
+        return report_trouble(check, "credentials", &trouble);
+    struct rpc_failure failure;
+    if (!rpc_may_submit(source->client, &failure))
+        report(check, "credentials", EXIT_NODE, "they do not allow submitblock: %s",
+               failure.error.text);
+    else if (endpoint->cookie_path[0])
+        report(check, "credentials", EXIT_DONE, "the cookie %s", endpoint->cookie_path);
+    else
+        report(check, "credentials", EXIT_DONE,
+               endpoint->password[0] ? "a password" : "none needed");
+
+    if (ok && !check->chain.coin[0])
+        check->chain = source->key;
+    if (!ok || !session_check_chain(source, &trouble, &check->chain))
+        return report_trouble(check, "chain", &trouble);
+    return report(check, "chain", EXIT_DONE, "%s, %s network", source->chain.title,
+                  source->key.network);
+}
+
+static void check_job(struct check *check, struct session *source, const struct block_job *job)
+{
+    struct trouble trouble;
+    struct error remark;
+    report(check, "payout", EXIT_DONE, "%s", session_describe_payee(job).text);
+    if (session_check_work(source, &remark, &trouble, job) &&
+        session_check_turn(source, &trouble, &job->parent, job->height))
+        report(check, "template", EXIT_DONE, "%s at height %u, for %s; %s",
+               job->pow.algorithm->name, job->height,
+               block_chain_amount(&source->chain, job->reward).text, remark.text);
+    else
+        report_trouble(check, "template", &trouble);
+    if (session_check_proposal(source, &trouble, job))
+        report(check, "proposal", EXIT_DONE,
+               job->takes_proposals ? "the node has no objection to the block that adit builds"
+                                    : "not tried: the node takes no proposals");
+    else
+        report_trouble(check, "proposal", &trouble);
+    if (!check->pow.algorithm)
+        check->pow = job->pow;
+}
+
+/* A node's lag shows in its refusing a template, and a wrong payee only in the template. */
+static void check_work(struct check *check, struct session *source)
+{
+    struct trouble sync;
+    struct trouble payout;
+    struct trouble fetch;
+    bool is_synced = session_check_synced(source, &sync);
+    bool has_payout = session_check_payout(source, &payout);
+    const struct block_job *job = has_payout ? session_fetch(source, &fetch) : NULL;
+    bool is_behind = has_payout && !job && fetch.kind == TROUBLE_BEHIND;
+
+    if (is_behind || !is_synced)
+        report_trouble(check, "sync", is_behind ? &fetch : &sync);
+    else
+        report(check, "sync", EXIT_DONE, "at height %u", source->identity.height);
+    if (!has_payout)
+        report_trouble(check, "payout", &payout);
+    else if (job)
+        check_job(check, source, job);
+    else if (!is_behind)
+        report_trouble(check, fetch.is_about_payee ? "payout" : "template", &fetch);
+    block_job_release(job);
+}
+
+static void check_nodes(struct check *check)
+{
+    static struct locate_nodes nodes;
+    struct error error;
+    enum locate_result result = locate_nodes(&nodes, &error, check->options);
+    if (result != LOCATE_FOUND) {
+        report(check, "node", (enum exit_code)result, "%s", error.text);
+        return;
+    }
+    for (size_t i = 0; i < nodes.count; i++) {
+        struct session source;
+        if (!session_open(&source, &error, check->options, &nodes.endpoints[i]))
+            report(check, "node", EXIT_SYSTEM, "%s", error.text);
+        else if (check_contact(check, &source))
+            check_work(check, &source);
+        rpc_close(source.client);
+    }
+}
+
+static void check_journal(struct check *check)
+{
+    struct error error;
+    if (journal_prepare(&error, check->options->state_dir))
+        report(check, "journal", EXIT_DONE, "%s", check->options->state_dir);
+    else
+        report(check, "journal", EXIT_USAGE, "%s; change --state-dir", error.text);
+}
+
+/* With no job to go by, a quick algorithm shows whether the devices work at all. */
+static void check_devices(struct check *check)
+{
+    const struct options *options = check->options;
+    struct block_pow pow = check->pow;
+    if (!pow.algorithm)
+        pow = block_pow_default(options->algo ? options->algo : block_algorithm_find("myr-gr"));
+    struct devices devices;
+    struct error error;
+    if (!devices_choose(&devices, &error, options, pow.algorithm)) {
+        report(check, "device", EXIT_NO_DEVICE, "%s", error.text);
+        return;
+    }
+    for (size_t i = 0; i < devices.count; i++) {
+        const struct gpu_device *device = &devices.items[i];
+        struct hunt hunt;
+        if (hunt_open(&hunt, &error, device, &pow, options) && selftest_run(&hunt, &error))
+            report(check, "device", EXIT_DONE, "%s (%s) passed the known-answer test for %s",
+                   device->id, device->name, pow.algorithm->name);
+        else
+            report(check, "device", EXIT_NO_DEVICE,
+                   "%s (%s): %s; check its driver and clocks, or choose others with --devices",
+                   device->id, device->name, error.text);
+        hunt_close(&hunt);
+    }
+}
+
+enum exit_code cmd_check(const struct options *options)
+{
+    struct check check = {.options = options, .steps = options->json ? json_array() : NULL};
+    check_nodes(&check);
+    check_journal(&check);
+    check_devices(&check);
+    if (check.steps)
+        print_json(check.steps);
+    return check.code;
+}

@@ -1,0 +1,22 @@
+/* From the options to the nodes to call. Reads files only: it contacts nothing. */
+#pragma once
+
+#include "rpc/endpoint.h"
+#include "src/config/options.h"
+
+/* Plain data; may be copied. */
+struct locate_nodes {
+    size_t count; /* at least 1, in the order of preference */
+    struct rpc_endpoint endpoints[OPTIONS_URLS_MAX];
+};
+
+/* The values are the exit codes that the outcomes deserve. */
+enum locate_result {
+    LOCATE_FOUND = 0,
+    LOCATE_WRONG_USAGE = 2, /* several nodes to choose from, or a node's file cannot be read */
+    LOCATE_NO_NODE = 3,     /* none yet: a later call may find one that has started since */
+};
+
+/* Gives each --url its credentials or, with no --url, discovers one local node. */
+MUST_USE enum locate_result locate_nodes(struct locate_nodes *nodes, struct error *error,
+                                         const struct options *options);

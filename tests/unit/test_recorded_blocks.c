@@ -1,0 +1,245 @@
+/* From each recorded template, the very block that the real node accepted. */
+#include "block/header.h"
+#include "block/pow.h"
+#include "block/pow_probe.h"
+#include "tests/unit/known_chains.h"
+
+static unsigned replayed;
+
+static struct block_chain chain_of(const char *name, const json_t *fixture)
+{
+    static const char *const folders[][2] = {
+        {"myriad/", "myriadcoin"}, {"litecoin/", "litecoin"}, {"bitcoin-gold/", "bitcoin-gold"},
+        {"bitcoinz/", "bitcoinz"}, {"komodo/", "komodo"},
+    };
+    enum block_network network = strstr(name, "komodo/") ? BLOCK_MAIN : BLOCK_REGTEST;
+    const char *stated = text_of(fixture, "network");
+    for (enum block_network n = BLOCK_MAIN; stated && n <= BLOCK_REGTEST; n++)
+        if (strcmp(stated, block_network_names[n]) == 0)
+            network = n;
+
+    /* These were recorded on a regtest node that was rebuilt for full-size solutions. */
+    struct block_choice choice = {.algorithm = strstr(name, "z/fullsize") ? "144,5" : NULL};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (strstr(name, folders[i][0]) == name)
+            choice.chain = folders[i][1];
+    struct block_chain chain;
+    struct error error;
+    const struct block_identity node = {.network = block_network_names[network]};
+    assert_true(block_chains_recognise(&known_chains, &chain, &error, &node, &choice));
+    return chain;
+}
+
+/* Some cases show that a node also accepts what adit would not choose to send. */
+static void imitate_variant(const char *name, json_t *fixture, json_t *template)
+{
+    if (strstr(name, "no-commitment"))
+        json_object_del(template, "default_witness_commitment");
+    if (strstr(name, "without-witness"))
+        json_object_del(template, "rules");
+    if (strstr(name, "own-payout")) {
+        json_object_del(template, "merkleroot");
+        json_object_set_new(template, "coinbasetxn",
+                            json_pack("{sO}", "data", json_object_get(fixture, "coinbase_hex")));
+    }
+}
+
+static void replay_with(const json_t *fixture, const struct block_chain *chain,
+                        const struct block_payout *payout)
+{
+    const char *script = text_of(fixture, "coinbase_script_sig");
+    const struct block_job_settings settings = {
+        .chain = chain,
+        .payout = payout,
+        .script = {script, script ? strlen(script) : 0},
+    };
+    const struct block_job *job = job_with(json_object_get(fixture, "template"), &settings);
+    assert_int_equal(job->payee, BLOCK_PAYEE_CHECKED);
+
+    const struct block_algorithm *algorithm = job->pow.algorithm;
+    uint8_t header[BLOCK_HEADER_MAX], input[BLOCK_INPUT_MAX];
+    size_t size = test_hex(header, sizeof header, json_object_get(fixture, "header_hex"));
+    const uint8_t *solution = header + size - algorithm->solution_size;
+    uint32_t nonce = block_load32(header + algorithm->input_size - 4);
+    struct block_header fields;
+    struct block_extra_nonce extra;
+    block_header_read(algorithm, &fields, header);
+    memcpy(extra.bytes, fields.nonce, sizeof extra.bytes);
+
+    struct error error;
+    block_job_input(job, input, &extra);
+    block_pow_set_nonce(&job->pow, input, nonce);
+    assert_memory_equal(input, header, algorithm->input_size);
+    assert_true(block_pow_check(&job->pow, &error, input, solution, &job->target));
+    struct block_display shown = block_display(block_pow_hash(&job->pow, input, solution).bytes);
+    assert_string_equal(shown.text,
+                        text_of(fixture, algorithm->solution_size ? "block_hash" : "pow_hash"));
+
+    struct block_id id;
+    char *hex = block_job_assemble(job, &id, &extra, nonce, solution);
+    assert_string_equal(hex, text_of(fixture, "block_hex"));
+    shown = block_display(id.bytes);
+    assert_string_equal(shown.text, text_of(fixture, "block_hash"));
+    assert_int_not_equal(block_tip_check(chain, &error, &job->pow, job->height, hex),
+                         BLOCK_TIP_FAIL);
+    free(hex);
+    block_job_release(job);
+}
+
+/* As an unlisted fork would be mined: nothing known but --algo, --pers and the node's script. */
+static void replay_as_unlisted(const json_t *fixture, const struct block_chain *listed)
+{
+    const json_t *pow = json_object_get(fixture, "pow");
+    char size[16];
+    snprintf(size, sizeof size, "%d,%d", (int)json_integer_value(json_object_get(pow, "n")),
+             (int)json_integer_value(json_object_get(pow, "k")));
+    const struct block_choice choice = {
+        .algorithm = pow ? size : listed->pow.eras[0].pow.algorithm->name,
+        .pers = text_of(pow, "personalization"),
+    };
+    struct block_chain chain;
+    struct block_payout payout;
+    struct error error;
+    assert_true(block_chains_recognise(&known_chains, &chain, &error,
+                                       &(struct block_identity){.subversion = "/Fork:1/"},
+                                       &choice));
+    assert_false(block_address_known(&chain));
+    chain.coinbase_version = listed->coinbase_version;
+    chain.witness_max = listed->witness_max;
+    assert_true(block_payout_from_script(&chain, &payout, &error,
+                                         text_of(fixture, "payout_address"),
+                                         text_of(fixture, "payout_script")));
+    replay_with(fixture, &chain, &payout);
+}
+
+static void replay(const char *name, json_t *fixture)
+{
+    json_t *template = json_object_get(fixture, "template");
+    /* Bitcoin Gold's blocks before its fork are SHA-256d work, which adit does not mine. */
+    if (!template || !json_object_get(fixture, "block_hex") || strstr(name, "prefork"))
+        return;
+    imitate_variant(name, fixture, template);
+    struct block_chain chain = chain_of(name, fixture);
+    struct block_payout payout = payout_to(&chain, text_of(fixture, "payout_address"));
+    replay_with(fixture, &chain, &payout);
+    replay_as_unlisted(fixture, &chain);
+    replayed++;
+}
+
+static void recorded_blocks_are_rebuilt(void **state)
+{
+    (void)state;
+    test_each_fixture("*/*.json", replay);
+    assert_in_range(replayed, 46, 1000);
+}
+
+static void assert_root_at(const struct block_job *job, size_t offset, const char *expected)
+{
+    uint8_t input[BLOCK_INPUT_MAX];
+    block_job_input(job, input, &(struct block_extra_nonce){0});
+    struct block_display shown = block_display(input + offset);
+    assert_string_equal(shown.text, expected);
+}
+
+static void check_zebra(const char *name, json_t *fixture)
+{
+    const json_t *template = json_object_get(fixture, "template");
+    const json_t *roots = json_object_get(template, "defaultroots");
+    enum block_network network = strstr(name, "testnet") ? BLOCK_TEST : BLOCK_MAIN;
+    const struct block_job *job = job_for(template, known_chain("zcash", network), NULL);
+    assert_root_at(job, 36, text_of(roots, "merkleroot"));
+    assert_root_at(job, 68, text_of(roots, "blockcommitmentshash"));
+    struct block_display target = block_display(job->target.bytes);
+    assert_string_equal(target.text, text_of(template, "target"));
+    assert_int_equal(job->payee, BLOCK_PAYEE_NODE);
+    block_job_release(job);
+
+    /* On regtest, a version 4 coinbase is the only sign that the chain is still on Canopy. */
+    bool canopy = strncmp(text_of(json_object_get(template, "coinbasetxn"), "data"), "04", 2) == 0;
+    job = job_for(template, known_chain("zcash", BLOCK_REGTEST), NULL);
+    assert_root_at(job, 68, text_of(roots, canopy ? "chainhistoryroot" : "blockcommitmentshash"));
+    block_job_release(job);
+}
+
+static void zebra_templates_give_the_right_roots(void **state)
+{
+    (void)state;
+    test_each_fixture("zcash/zebra-template-*.json", check_zebra);
+}
+
+static void the_tip_tells_wrong_parameters(void **state)
+{
+    (void)state;
+    json_t *fixture = test_fixture("bitcoinz/block-mainnet-818128.json");
+    char hex[2 * BLOCK_HEADER_MAX + 1];
+    snprintf(hex, sizeof hex, "%s64%s", text_of(fixture, "equihash_input"),
+             text_of(fixture, "solution"));
+    const struct block_chain *chain = known_chain("bitcoinz", BLOCK_MAIN);
+    struct block_pow pow;
+    struct error why;
+    assert_true(block_chain_pow(chain, &pow, &why, 818129, NULL));
+    assert_int_equal(block_tip_check(chain, &why, &pow, 818128, hex), BLOCK_TIP_PASS);
+
+    pow = block_pow_default(pow.algorithm);
+    assert_int_equal(block_tip_check(chain, &why, &pow, 818128, hex), BLOCK_TIP_FAIL);
+    assert_says(&why, "BgoldPoW");
+    pow = block_pow_default(block_algorithm_find("200,9"));
+    assert_int_equal(block_tip_check(chain, &why, &pow, 818128, hex), BLOCK_TIP_FAIL);
+    assert_int_equal(block_tip_check(chain, &why, &pow, 818128, "0400"), BLOCK_TIP_FAIL);
+    assert_int_equal(block_tip_check(chain, &why, &pow, 0, hex), BLOCK_TIP_NOT_APPLICABLE);
+    assert_int_equal(block_tip_check(chain, &why, &pow, 159999, hex), BLOCK_TIP_NOT_APPLICABLE);
+    assert_int_equal(block_tip_check(known_chain("zcash", BLOCK_REGTEST), &why, &pow, 5, hex),
+                     BLOCK_TIP_NOT_APPLICABLE);
+    json_decref(fixture);
+}
+
+/* Komodo's notaries mine most of its blocks, at an easier target than the header's. */
+static void an_equihash_tip_may_miss_its_own_target(void **state)
+{
+    (void)state;
+    json_t *fixture = test_fixture("equihash/recall-48-5-ZcashPoW.json");
+    const json_t *solved = json_array_get(json_object_get(fixture, "cases"), 0);
+    char hex[2 * (140 + 1 + 36) + 1];
+    snprintf(hex, sizeof hex, "%s24%s", text_of(solved, "equihash_input"),
+             json_string_value(json_array_get(json_object_get(solved, "solutions"), 0)));
+    json_decref(fixture);
+    uint8_t header[sizeof hex / 2];
+    assert_true(block_hex_parse(header, sizeof header, hex));
+
+    struct block_pow pow = block_pow_default(block_algorithm_find("48,5"));
+    struct block_target target;
+    struct error why;
+    assert_true(block_target_from_bits(&target, block_load32(header + 104)));
+    assert_false(block_pow_check(&pow, &why, header, header + 141, &target));
+    assert_int_equal(block_tip_check(known_chain("komodo", BLOCK_MAIN), &why, &pow, 5, hex),
+                     BLOCK_TIP_PASS);
+}
+
+static void another_algorithms_tip_says_nothing(void **state)
+{
+    (void)state;
+    json_t *fixture = test_fixture("myriad/testnet-height-17.json");
+    char hex[161];
+    snprintf(hex, sizeof hex, "%s", text_of(fixture, "header_hex"));
+    const struct block_chain *chain = known_chain("myriadcoin", BLOCK_TEST);
+    struct block_pow pow = block_pow_default(block_algorithm_find("myr-gr"));
+    struct error why;
+    assert_int_equal(block_tip_check(chain, &why, &pow, 17, hex), BLOCK_TIP_PASS);
+    hex[10] = hex[10] == '0' ? '1' : '0'; /* in the parent */
+    assert_int_equal(block_tip_check(chain, &why, &pow, 17, hex), BLOCK_TIP_FAIL);
+    hex[3] = '2'; /* the version's algorithm bits: scrypt */
+    assert_int_equal(block_tip_check(chain, &why, &pow, 17, hex), BLOCK_TIP_NOT_APPLICABLE);
+    json_decref(fixture);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(recorded_blocks_are_rebuilt),
+        cmocka_unit_test(zebra_templates_give_the_right_roots),
+        cmocka_unit_test(the_tip_tells_wrong_parameters),
+        cmocka_unit_test(an_equihash_tip_may_miss_its_own_target),
+        cmocka_unit_test(another_algorithms_tip_says_nothing),
+    };
+    return cmocka_run_group_tests(tests, known_chains_load, known_chains_free);
+}
