@@ -8,15 +8,20 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum {
     CONNECT_TIMEOUT_MS = 5000,
-    RECEIVE_BUFFER = 512 << 10
+    RECEIVE_BUFFER = 512 << 10,
+    WAIT_STEP_MS = 100,
 };
 
 struct rpc_client {
     const struct rpc_endpoint *endpoint;
     CURL *curl;
+    CURLM *multi; /* owns the connection; NULL while there is none */
+    bool (*keep_waiting)(void *context);
+    void *wait_context;
     struct curl_slist *headers;
     unsigned long connections;
     struct rpc_secrets secrets;
@@ -98,6 +103,7 @@ void rpc_close(struct rpc_client *client)
 {
     if (!client)
         return;
+    rpc_hang_up(client);
     curl_easy_cleanup(client->curl);
     curl_slist_free_all(client->headers);
     free(client);
@@ -108,13 +114,16 @@ struct rpc_quote rpc_quote(const struct rpc_client *client, const char *words)
     return rpc_secrets_quote(&client->secrets, words);
 }
 
+void rpc_on_wait(struct rpc_client *client, bool (*keep_waiting)(void *context), void *context)
+{
+    client->keep_waiting = keep_waiting;
+    client->wait_context = context;
+}
+
 void rpc_hang_up(struct rpc_client *client)
 {
-    CURL *fresh = curl_easy_duphandle(client->curl);
-    if (!fresh)
-        return;
-    curl_easy_cleanup(client->curl);
-    client->curl = fresh;
+    curl_multi_cleanup(client->multi);
+    client->multi = NULL;
 }
 
 unsigned long rpc_connections(const struct rpc_client *client)
@@ -183,6 +192,35 @@ static bool check_transfer(const struct rpc_client *client, struct rpc_failure *
     }
 }
 
+static int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static CURLcode transfer(struct rpc_client *client)
+{
+    if (!client->multi)
+        client->multi = curl_multi_init();
+    if (curl_multi_add_handle(client->multi, client->curl) != CURLM_OK)
+        return CURLE_OUT_OF_MEMORY;
+    int running = 1;
+    for (int64_t due = now_ms() + WAIT_STEP_MS;
+         curl_multi_perform(client->multi, &running) == CURLM_OK && running;) {
+        if (now_ms() >= due) {
+            if (client->keep_waiting && !client->keep_waiting(client->wait_context))
+                break;
+            due = now_ms() + WAIT_STEP_MS;
+        }
+        curl_multi_poll(client->multi, NULL, 0, WAIT_STEP_MS, NULL);
+    }
+    const CURLMsg *done = curl_multi_info_read(client->multi, &running);
+    CURLcode code = done ? done->data.result : CURLE_ABORTED_BY_CALLBACK;
+    curl_multi_remove_handle(client->multi, client->curl);
+    return code;
+}
+
 static json_t *post(struct rpc_client *client, struct rpc_failure *failure, const char *method)
 {
     struct reply reply = {0};
@@ -191,7 +229,7 @@ static json_t *post(struct rpc_client *client, struct rpc_failure *failure, cons
     client->curl_error[0] = '\0';
     if (reply.stream) {
         curl_easy_setopt(client->curl, CURLOPT_WRITEDATA, &reply);
-        code = curl_easy_perform(client->curl);
+        code = transfer(client);
         if (fclose(reply.stream) != 0)
             code = CURLE_OUT_OF_MEMORY;
     }

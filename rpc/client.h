@@ -64,6 +64,10 @@ void rpc_close(struct rpc_client *client);
 MUST_USE PRINTF_LIKE(4) json_t *rpc_call(struct rpc_client *client, struct rpc_failure *failure,
                                          const char *method, const char *params, ...);
 
+/* Has `keep_waiting` called ten times a second, on the caller's thread, while a call has no reply.
+ * If it returns false the call is abandoned, and fails with RPC_NO_ANSWER. */
+void rpc_on_wait(struct rpc_client *client, bool (*keep_waiting)(void *context), void *context);
+
 /* Words from this node, made fit to show and to store. */
 struct rpc_quote rpc_quote(const struct rpc_client *client, const char *words);
 
