@@ -1,29 +1,34 @@
 #include "gpu/backend.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 
-struct gpu_context *gpu_context_open(struct error *error, const struct gpu_device *device,
-                                     unsigned streams)
+struct gpu_context *(gpu_context_open)(struct error *error, const struct gpu_device *device,
+                                       unsigned streams, const char *cache_folder)
 {
-    const struct gpu_backend *runtime = device->api == GPU_CUDA ? &gpu_cuda : &gpu_opencl;
-    struct gpu_context *context = runtime->open(device->index, streams);
+    const struct gpu_backend *backend = device->api == GPU_CUDA ? &gpu_cuda : &gpu_opencl;
+    struct gpu_context *context = backend->open(device->index, streams);
     if (!context) {
         error_format(error, "out of memory");
         return NULL;
     }
     if (!gpu_context_ok(context, error)) {
-        runtime->close(context);
+        backend->close(context);
         return NULL;
     }
+    context->cache_folder = cache_folder;
+    snprintf(context->identity, sizeof context->identity, "%s, %s, driver %s",
+             device->api == GPU_CUDA ? "CUDA" : "OpenCL", device->name, device->driver);
     return context;
 }
 
 void gpu_context_close(struct gpu_context *context)
 {
     if (context)
-        context->runtime->close(context);
+        context->backend->close(context);
 }
 
 const struct gpu_image *gpu_context_image(const struct gpu_context *context, struct error *error,
@@ -50,7 +55,7 @@ void gpu_context_load(struct gpu_context *context, const struct gpu_image *image
                       const char *options)
 {
     if (!context->failed)
-        context->runtime->load(context, image, options ? options : "");
+        context->backend->load(context, image, options ? options : "");
 }
 
 /* NVIDIA's blocking calls spin under OpenCL, and cost more than this under CUDA. Waking costs too,
@@ -69,6 +74,16 @@ void gpu_context_sleep(struct gpu_context *context, unsigned slot,
     }
     if (waited > 0)
         context->last_wait_seconds = waited;
+}
+
+bool gpu_context_reclaim(struct gpu_context *context)
+{
+    if (!context->is_out_of_memory)
+        return false;
+    context->free_bytes = MIN(context->free_bytes, context->allocated_bytes - 1);
+    context->backend->free_buffers(context);
+    context->failed = context->is_out_of_memory = false;
+    return true;
 }
 
 bool gpu_context_ok(const struct gpu_context *context, struct error *error)

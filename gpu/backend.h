@@ -15,6 +15,7 @@ enum {
     GPU_BUFFERS_MAX = 16 * GPU_DEPTH_MAX, /* of device memory, and again of staging memory */
     GPU_KERNELS_MAX = 32,
     GPU_ARGUMENTS_MAX = 16,
+    GPU_VENDOR_NVIDIA = 0x10de,
 };
 
 /* Domain, bus, device and function, as in gpu_device. */
@@ -26,24 +27,34 @@ struct gpu_image {
     unsigned shared_kib; /* the source sees it as SHARED_KIB */
     const char *source;  /* for OpenCL, with its includes in place */
     const char *options; /* the -D options that the fatbin was built with */
-    const char *fatbin;  /* NULL in a build without nvcc */
+    const char *fatbin;  /* NULL in a build without CUDA */
 };
 
 extern const struct gpu_image gpu_images[];
 extern const size_t gpu_image_count;
 
-/* The first member of each API's own state. Read-only outside the runtime. */
+/* What the fatbins were built with and for. */
+extern const int gpu_cuda_version;         /* such as 12090 for 12.9; 0 in a build without CUDA */
+extern const int gpu_cuda_architectures[]; /* such as 61, in rising order, and then 0 */
+
+/* The first member of each API's own state. Read-only outside the back end. */
 struct gpu_context {
-    const struct gpu_backend *runtime;
-    unsigned units;          /* multiprocessors, compute units or cores */
-    unsigned max_threads;    /* in a group */
-    size_t shared_bytes;     /* the most shared memory that a group can have */
-    uint64_t free_bytes;     /* device memory at opening; under OpenCL, all of it */
-    uint64_t max_allocation; /* the largest single buffer */
-    bool is_gpu;             /* false for PoCL and its like */
+    union {
+        const struct gpu_backend *backend, *runtime;
+    };
+    char identity[256];       /* the API, card and driver, for a cache key */
+    const char *cache_folder; /* for gpu/cache.h */
+    unsigned units;           /* multiprocessors, compute units or cores */
+    unsigned max_threads;     /* in a group */
+    size_t shared_bytes;      /* the most shared memory that a group can have */
+    uint64_t free_bytes;      /* device memory at opening; all of it, if the driver does not say */
+    uint64_t max_allocation;  /* the largest single buffer */
+    uint64_t l2_bytes;        /* the cache that all units share; 0 if the driver does not say */
+    bool is_gpu;              /* false for PoCL and its like */
     uint64_t allocated_bytes;
     double last_wait_seconds;
     bool failed;
+    bool is_out_of_memory; /* the failure was that of `allocate`, for want of room */
     struct error failure;
 };
 
@@ -70,8 +81,7 @@ struct gpu_argument {
 #define GPU_ARGUMENT(variable) ((struct gpu_argument){&(variable), sizeof(variable)})
 
 struct gpu_backend {
-    /* Appends the API's devices, leaving room for the CPU, with is_default set on each GPU. If
-     * there is none, says why. */
+    /* Gives each of the API's devices to gpu_inventory_add(). If none is usable, says why. */
     void (*list)(struct gpu_inventory *inventory, struct error *why_none);
 
     /* Use gpu_context_open() and gpu_context_load() in place of these two. */
@@ -88,6 +98,9 @@ struct gpu_backend {
 
     /* Device memory, uninitialised. */
     struct gpu_buffer (*allocate)(struct gpu_context *context, size_t size);
+
+    /* Frees all device memory, even after a failure. No queued work may still need it. */
+    void (*free_buffers)(struct gpu_context *context);
 
     /* Pinned host memory, which `upload` and `download` need in order not to block. */
     void *(*staging)(struct gpu_context *context, size_t size);
@@ -113,9 +126,15 @@ struct gpu_backend {
 extern const struct gpu_backend gpu_cuda;
 extern const struct gpu_backend gpu_opencl;
 
+/* Appends the device. One that has a note is unusable. */
+void gpu_inventory_add(struct gpu_inventory *inventory, const struct gpu_device *device);
+
 /* Opens a CUDA or OpenCL device with streams 0 to `streams` - 1. Returns NULL on failure. */
 MUST_USE struct gpu_context *gpu_context_open(struct error *error, const struct gpu_device *device,
-                                              unsigned streams);
+                                              unsigned streams, const char *cache_folder);
+#define GPU_CONTEXT_OPEN(error, device, streams, folder, ...)                                      \
+    (gpu_context_open)(error, device, streams, folder)
+#define gpu_context_open(...) GPU_CONTEXT_OPEN(__VA_ARGS__, NULL, NULL)
 
 /* Takes NULL. */
 void gpu_context_close(struct gpu_context *context);
@@ -130,10 +149,15 @@ MUST_USE const struct gpu_image *gpu_context_image(const struct gpu_context *con
 void gpu_context_load(struct gpu_context *context, const struct gpu_image *image,
                       const char *options);
 
+/* Other programs take memory too, and OpenCL seldom says how much. If the context failed for want
+ * of device memory, this frees all of its buffers, lowers `free_bytes` to less than was asked for,
+ * undoes the failure and returns true: the caller then plans again. */
+bool gpu_context_reclaim(struct gpu_context *context);
+
 /* Whether everything so far has worked. If not, the error is the first failure. */
 MUST_USE bool gpu_context_ok(const struct gpu_context *context, struct error *error);
 
-/* For the runtimes' `wait`: sleeps until `is_reached` says yes, unless the context has failed. */
+/* For the back ends' `wait`: sleeps until `is_reached` says yes, unless the context has failed. */
 void gpu_context_sleep(struct gpu_context *context, unsigned slot,
                        bool (*is_reached)(struct gpu_context *context, unsigned slot));
 

@@ -1,42 +1,13 @@
 #include "gpu/gpu.h"
 
 #include "block/bytes.h"
-#include "gpu/backend.h"
 #include "gpu/search_ops.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum {
     MIB = 1 << 20
 };
-
-static bool has_earlier_default(const struct gpu_inventory *inventory, size_t index)
-{
-    const char *pci = inventory->devices[index].pci;
-    for (size_t i = 0; i < index && pci[0]; i++)
-        if (inventory->devices[i].is_default && strcmp(inventory->devices[i].pci, pci) == 0)
-            return true;
-    return false;
-}
-
-void gpu_list(struct gpu_inventory *inventory)
-{
-    *inventory = (struct gpu_inventory){0};
-    /* CUDA is the faster API, so it comes first and keeps a card that both list. */
-    gpu_cuda.list(inventory, &inventory->no_cuda);
-    gpu_opencl.list(inventory, &inventory->no_opencl);
-
-    bool has_gpu = false;
-    for (size_t i = 0; i < inventory->count; i++) {
-        if (has_earlier_default(inventory, i))
-            inventory->devices[i].is_default = false;
-        has_gpu |= inventory->devices[i].is_default;
-    }
-    struct gpu_device cpu = gpu_cpu();
-    cpu.is_default = !has_gpu;
-    inventory->devices[inventory->count++] = cpu;
-}
 
 static const struct gpu_search_ops *find_ops(const struct gpu_device *device,
                                              const struct block_algorithm *algorithm)

@@ -21,16 +21,26 @@ enum gpu_api {
 struct gpu_device {
     enum gpu_api api;
     unsigned index;
-    char id[16];    /* "cuda:0", "opencl:0", "cpu" */
-    char name[128]; /* the driver's own text */
-    char pci[16];   /* "0000:01:00.0", or empty; the same for one card under both APIs */
+    char id[16];     /* "cuda:0", "opencl:0", "cpu" */
+    char name[128];  /* the driver's own text */
+    char pci[16];    /* "0000:01:00.0", or empty; the same for one card under both APIs */
+    char driver[96]; /* the driver's version, in its own words; empty for the CPU */
     uint64_t memory_bytes;
-    bool is_default; /* each GPU once, by its faster API; the CPU only if there is no GPU */
+    unsigned vendor;   /* the PCI vendor id */
+    unsigned platform; /* tells OpenCL's drivers apart */
+    bool is_gpu;       /* false for the CPU, and for PoCL and its like */
+    bool is_integrated;
+    /* Each card once, by its faster API. Integrated GPUs only if there is no card, and the CPU only
+     * if there is no GPU. */
+    bool is_default;
+    char note[256]; /* for the owner: why it is unusable, left out or on the slower API; or empty */
 };
 
 struct gpu_inventory {
     struct gpu_device devices[GPU_DEVICES_MAX];
-    size_t count;         /* at least 1: the CPU is always last */
+    size_t count;                                /* at least 1: the CPU is always last */
+    struct gpu_device unusable[GPU_DEVICES_MAX]; /* listed by a driver; each note says why */
+    size_t unusable_count;
     struct error no_cuda; /* why there is no CUDA device; empty if there is one */
     struct error no_opencl;
 };
@@ -46,9 +56,10 @@ bool gpu_supports(const struct gpu_device *device, const struct block_algorithm 
 
 struct gpu_settings {
     struct block_pow pow;
-    unsigned threads;    /* CPU only; 0 for one a core */
-    uint64_t max_memory; /* bytes; 0 for no cap */
-    unsigned shared_kib; /* forces the geometry for this much shared memory; 0 for the best */
+    unsigned threads;         /* CPU only; 0 for one a core */
+    uint64_t max_memory;      /* bytes; 0 for no cap */
+    unsigned shared_kib;      /* forces the geometry for this much shared memory; 0 for the best */
+    const char *cache_folder; /* an existing one that outlives the search, or NULL for no cache */
 };
 
 /* A queue of batches on one device. One thread opens, uses and closes it. */

@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <time.h>
 
@@ -62,7 +63,7 @@ static void launch(struct groestl *groestl, unsigned index, const struct gpu_ker
     const struct gpu_argument arguments[] = {GPU_ARGUMENT(slot->seeds), GPU_ARGUMENT(slot->finds),
                                              GPU_ARGUMENT(groestl->sbox), GPU_ARGUMENT(*work)};
     unsigned groups = MIN(howmany(items, kernel->threads), groestl->groups);
-    groestl->context->runtime->launch(groestl->context, index, kernel, groups, arguments,
+    groestl->context->backend->launch(groestl->context, index, kernel, groups, arguments,
                                       COUNT_OF(arguments));
 }
 
@@ -71,7 +72,7 @@ static bool groestl_submit(struct gpu_search *search, struct error *error, unsig
 {
     struct groestl *groestl = (struct groestl *)search;
     struct gpu_context *context = groestl->context;
-    const struct gpu_backend *runtime = context->runtime;
+    const struct gpu_backend *backend = context->backend;
     struct slot *slot = &groestl->slots[index];
     struct groestl_batch work = kernel_batch(batch);
     slot->first = work.first;
@@ -79,8 +80,8 @@ static bool groestl_submit(struct gpu_search *search, struct error *error, unsig
 
     launch(groestl, index, &groestl->seed, groestl_seed_count(work.first, work.count), &work);
     launch(groestl, index, &groestl->search, work.count, &work);
-    runtime->download(context, index, slot->list, slot->finds, 0, sizeof *slot->list);
-    return runtime->mark(context, error, index, index);
+    backend->download(context, index, slot->list, slot->finds, 0, sizeof *slot->list);
+    return backend->mark(context, error, index, index);
 }
 
 /* Appends the finds that the list had no room for, and clears their bits on the device. */
@@ -88,13 +89,13 @@ static bool collect_unlisted(struct groestl *groestl, size_t *count, struct erro
                              unsigned index)
 {
     struct gpu_context *context = groestl->context;
-    const struct gpu_backend *runtime = context->runtime;
+    const struct gpu_backend *backend = context->backend;
     const struct slot *slot = &groestl->slots[index];
     size_t start = offsetof(struct groestl_finds, unlisted);
     size_t size = howmany(slot->count, 32) * sizeof *groestl->unlisted;
-    runtime->download(context, index, groestl->unlisted, slot->finds, start, size);
-    runtime->fill(context, index, slot->finds, start, size, 0);
-    if (!runtime->mark(context, error, index, index) || !runtime->wait(context, error, index))
+    backend->download(context, index, groestl->unlisted, slot->finds, start, size);
+    backend->fill(context, index, slot->finds, start, size, 0);
+    if (!backend->mark(context, error, index, index) || !backend->wait(context, error, index))
         return false;
     for (uint32_t offset = 0; offset < slot->count && *count < slot->count; offset++)
         if (groestl->unlisted[offset / 32] >> offset % 32 & 1)
@@ -107,7 +108,7 @@ static bool groestl_collect(struct gpu_search *search, struct gpu_finds *finds, 
 {
     struct groestl *groestl = (struct groestl *)search;
     const struct slot *slot = &groestl->slots[index];
-    if (!groestl->context->runtime->wait(groestl->context, error, index))
+    if (!groestl->context->backend->wait(groestl->context, error, index))
         return false;
     size_t count = 0;
     for (; count < slot->list->count && count < GROESTL_LISTED_MAX; count++)
@@ -130,8 +131,8 @@ static bool load_kernels(struct groestl *groestl, struct error *error, unsigned 
     gpu_context_load(context, image, options);
 
     size_t shared = (1U + GROESTL_WIDE_TABLES(image->shared_kib)) * (size_t)GROESTL_TABLE_BYTES;
-    groestl->seed = context->runtime->kernel(context, "groestl_seed", threads, shared);
-    groestl->search = context->runtime->kernel(context, "groestl_search", threads, shared);
+    groestl->seed = context->backend->kernel(context, "groestl_seed", threads, shared);
+    groestl->search = context->backend->kernel(context, "groestl_search", threads, shared);
     groestl->groups = context->units * (context->is_gpu ? GROESTL_THREADS / threads : 1);
     return gpu_context_ok(context, error);
 }
@@ -140,24 +141,27 @@ static bool take_memory(struct groestl *groestl, struct error *error,
                         const struct gpu_settings *settings)
 {
     struct gpu_context *context = groestl->context;
-    const struct gpu_backend *runtime = context->runtime;
+    const struct gpu_backend *backend = context->backend;
     const size_t sbox_size = sizeof block_groestl_sbox, finds_size = sizeof(struct groestl_finds);
     uint64_t needed = sbox_size + DEPTH * (sizeof(struct groestl_seeds) + finds_size);
     if (!gpu_memory_fits(error, settings, needed, context->free_bytes))
         return false;
 
-    groestl->unlisted = runtime->staging(context, GROESTL_BATCH_MAX / 8);
-    groestl->sbox = runtime->allocate(context, sbox_size);
-    runtime->upload(context, 0, groestl->sbox, 0, block_groestl_sbox, sbox_size);
+    groestl->unlisted = backend->staging(context, GROESTL_BATCH_MAX / 8);
+    groestl->sbox = backend->allocate(context, sbox_size);
+    uint8_t *sbox = backend->staging(context, sbox_size);
+    if (sbox)
+        memcpy(sbox, block_groestl_sbox, sbox_size);
+    backend->upload(context, 0, groestl->sbox, 0, sbox, sbox_size);
     for (unsigned i = 0; i < DEPTH; i++) {
         struct slot *slot = &groestl->slots[i];
-        slot->seeds = runtime->allocate(context, sizeof(struct groestl_seeds));
-        slot->finds = runtime->allocate(context, finds_size);
-        slot->list = runtime->staging(context, sizeof *slot->list);
-        runtime->fill(context, 0, slot->finds, 0, finds_size, 0);
+        slot->seeds = backend->allocate(context, sizeof(struct groestl_seeds));
+        slot->finds = backend->allocate(context, finds_size);
+        slot->list = backend->staging(context, sizeof *slot->list);
+        backend->fill(context, 0, slot->finds, 0, finds_size, 0);
     }
     groestl->base.shape.memory_bytes = context->allocated_bytes;
-    return runtime->mark(context, error, 0, 0) && runtime->wait(context, error, 0);
+    return backend->mark(context, error, 0, 0) && backend->wait(context, error, 0);
 }
 
 static bool time_batch(struct groestl *groestl, double *seconds, struct error *error,
@@ -215,7 +219,7 @@ static struct gpu_search *groestl_open(struct error *error, const struct gpu_dev
         return NULL;
     }
     groestl->base.shape.depth = DEPTH;
-    groestl->context = gpu_context_open(error, device, DEPTH);
+    groestl->context = gpu_context_open(error, device, DEPTH, settings->cache_folder);
     if (groestl->context && take_memory(groestl, error, settings) &&
         load_kernels(groestl, error, settings->shared_kib) && size_batch(groestl, error))
         return &groestl->base;

@@ -52,7 +52,8 @@ install_packages() {
 
 install_build_packages() {
     install_packages gcc libc6-dev cmake make pkgconf libssl-dev libsodium-dev libcurl4-openssl-dev \
-        libjansson-dev libzmq3-dev libinih-dev libmicrohttpd-dev libsystemd-dev ocl-icd-opencl-dev "$@"
+        libjansson-dev libzmq3-dev libinih-dev libmicrohttpd-dev libsystemd-dev libevent-dev \
+        ocl-icd-opencl-dev "$@"
 }
 
 # Puts the pinned Python tools on the PATH.

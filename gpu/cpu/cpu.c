@@ -28,12 +28,6 @@ struct gpu_device gpu_cpu(void)
     return device;
 }
 
-static bool cpu_supports(const struct block_algorithm *algorithm)
-{
-    (void)algorithm;
-    return true;
-}
-
 /* Plans for as many of the wanted threads as memory allows. */
 static bool fit_plan(struct cpu_plan *plan, struct error *error, const struct cpu_engine *engine,
                      const struct gpu_settings *settings)
@@ -95,5 +89,9 @@ static bool cpu_collect(struct gpu_search *search, struct gpu_finds *finds, stru
     return cpu_pool_collect(pool_of(search), finds, error, slot);
 }
 
-const struct gpu_search_ops gpu_cpu_ops = {cpu_supports, cpu_open, cpu_close, cpu_submit,
-                                           cpu_collect};
+const struct gpu_search_ops gpu_cpu_ops = {
+    .open = cpu_open,
+    .close = cpu_close,
+    .submit = cpu_submit,
+    .collect = cpu_collect,
+};

@@ -1,4 +1,4 @@
-/* The runtime on the CUDA driver API. */
+/* The back end on the CUDA driver API. */
 #include "gpu/backend.h"
 #include "gpu/cuda/driver.h"
 
@@ -12,7 +12,11 @@ struct cuda {
     void *module;
     void *streams[GPU_STREAMS_MAX];
     void *marks[GPU_DEPTH_MAX];
+    uint64_t buffers[GPU_BUFFERS_MAX];
+    size_t buffer_count;
 };
+
+#define CUDA_VERSION_PARTS(version) (version) / 1000, (version) % 1000 / 10
 
 static void check(struct cuda *cuda, const char *call, int code)
 {
@@ -40,29 +44,72 @@ static unsigned attribute(struct cuda *cuda, int device, int which)
     return (unsigned)value;
 }
 
-static bool describe(const struct cuda_driver *driver, struct gpu_device *out, struct error *error,
-                     int index)
+/* Machine code runs on the later minor versions of its architecture, under any driver of the same
+ * major CUDA version. Other cards need a driver that is new enough to compile the build's PTX. */
+static void check_kernels(struct gpu_context *query, int architecture, int driver_version)
+{
+    bool has_machine_code = false;
+    for (const int *built = gpu_cuda_architectures; *built; built++)
+        has_machine_code |= *built / 10 == architecture / 10 && *built <= architecture;
+    int needed = has_machine_code ? gpu_cuda_version / 1000 * 1000 : gpu_cuda_version;
+
+    if (gpu_cuda_version == 0)
+        gpu_context_fail(query, "adit was built without CUDA kernels; scripts/demo builds them");
+    else if (architecture < gpu_cuda_architectures[0])
+        gpu_context_fail(query, "the card is sm_%d, and this build's CUDA kernels start at sm_%d",
+                         architecture, gpu_cuda_architectures[0]);
+    else if (driver_version < needed)
+        gpu_context_fail(query,
+                         "the NVIDIA driver runs CUDA %d.%d, and this build needs %d.%d for the "
+                         "card; update the driver",
+                         CUDA_VERSION_PARTS(driver_version), CUDA_VERSION_PARTS(needed));
+}
+
+/* CUDA gives only its own version. The driver's release is the kernel module's, which WSL lacks. */
+static void describe_driver(struct gpu_device *out, int version)
+{
+    char release[32] = "";
+    FILE *file = fopen("/sys/module/nvidia/version", "re");
+    if (file) {
+        if (fscanf(file, "%31s", release) != 1)
+            release[0] = '\0';
+        fclose(file);
+    }
+    snprintf(out->driver, sizeof out->driver, "%s%sCUDA %d.%d", release, release[0] ? ", " : "",
+             CUDA_VERSION_PARTS(version));
+}
+
+static struct gpu_device describe(const struct cuda_driver *driver, int index)
 {
     struct cuda query = {.driver = driver};
-    *out = (struct gpu_device){.api = GPU_CUDA, .index = (unsigned)index, .is_default = true};
-    int device = 0;
+    struct gpu_device out = {.api = GPU_CUDA,
+                             .index = (unsigned)index,
+                             .name = "NVIDIA card",
+                             .vendor = GPU_VENDOR_NVIDIA,
+                             .is_gpu = true};
+    int device = 0, version = 0;
     size_t memory = 0;
+    CALL(&query, cuDriverGetVersion, &version);
     CALL(&query, cuDeviceGet, &device, index);
-    CALL(&query, cuDeviceGetName, out->name, sizeof out->name - 1, device);
+    CALL(&query, cuDeviceGetName, out.name, sizeof out.name - 1, device);
+    unsigned domain = attribute(&query, device, CUDA_ATTRIBUTE_PCI_DOMAIN);
+    unsigned bus = attribute(&query, device, CUDA_ATTRIBUTE_PCI_BUS);
+    unsigned slot = attribute(&query, device, CUDA_ATTRIBUTE_PCI_DEVICE);
+    if (!query.base.failed)
+        snprintf(out.pci, sizeof out.pci, GPU_PCI_FORMAT, domain, bus, slot, 0);
     CALL(&query, cuDeviceTotalMem, &memory, device);
-    out->memory_bytes = memory;
-    snprintf(out->id, sizeof out->id, "cuda:%hhu", (unsigned char)index);
-    snprintf(out->pci, sizeof out->pci, GPU_PCI_FORMAT,
-             attribute(&query, device, CUDA_ATTRIBUTE_PCI_DOMAIN),
-             attribute(&query, device, CUDA_ATTRIBUTE_PCI_BUS),
-             attribute(&query, device, CUDA_ATTRIBUTE_PCI_DEVICE), 0);
+    out.memory_bytes = memory;
+    out.is_integrated = attribute(&query, device, CUDA_ATTRIBUTE_INTEGRATED);
+    snprintf(out.id, sizeof out.id, "cuda:%hhu", (unsigned char)index);
+    describe_driver(&out, version);
 
-    int architecture = (int)(10 * attribute(&query, device, CUDA_ATTRIBUTE_MAJOR) +
-                             attribute(&query, device, CUDA_ATTRIBUTE_MINOR));
-    if (architecture < ADIT_CUDA_OLDEST)
-        gpu_context_fail(&query.base, "%s is sm_%d, and this build's CUDA kernels start at sm_%d",
-                         out->name, architecture, ADIT_CUDA_OLDEST);
-    return gpu_context_ok(&query.base, error);
+    unsigned architecture = 10 * attribute(&query, device, CUDA_ATTRIBUTE_MAJOR) +
+                            attribute(&query, device, CUDA_ATTRIBUTE_MINOR);
+    check_kernels(&query.base, (int)architecture, version);
+    if (query.base.failed)
+        snprintf(out.note, sizeof out.note, "%.*s", (int)sizeof out.note - 1,
+                 query.base.failure.text);
+    return out;
 }
 
 static void cuda_list(struct gpu_inventory *inventory, struct error *why_none)
@@ -70,15 +117,16 @@ static void cuda_list(struct gpu_inventory *inventory, struct error *why_none)
     const struct cuda_driver *driver = cuda_driver_get(why_none);
     if (!driver)
         return;
-    struct error problem = {"the NVIDIA driver has no device"};
     size_t before = inventory->count;
     int count = 0;
     driver->cuDeviceGetCount(&count);
-    for (int i = 0; i < count && inventory->count < GPU_DEVICES_MAX - 1; i++)
-        if (describe(driver, &inventory->devices[inventory->count], &problem, i))
-            inventory->count++;
+    struct gpu_device device = {.note = "the NVIDIA driver has no device"};
+    for (int i = 0; i < count; i++) {
+        device = describe(driver, i);
+        gpu_inventory_add(inventory, &device);
+    }
     if (inventory->count == before)
-        *why_none = problem;
+        error_format(why_none, "%s", device.note);
 }
 
 static struct gpu_context *cuda_open(unsigned index, unsigned streams)
@@ -87,7 +135,7 @@ static struct gpu_context *cuda_open(unsigned index, unsigned streams)
     if (!cuda)
         return NULL;
     struct gpu_context *base = &cuda->base;
-    base->runtime = &gpu_cuda;
+    base->backend = &gpu_cuda;
     cuda->driver = cuda_driver_get(&base->failure);
     if (!cuda->driver) {
         base->failed = true;
@@ -107,6 +155,7 @@ static struct gpu_context *cuda_open(unsigned index, unsigned streams)
     base->max_threads = attribute(cuda, device, CUDA_ATTRIBUTE_MAX_THREADS);
     base->shared_bytes = attribute(cuda, device, CUDA_ATTRIBUTE_MAX_SHARED_OPT_IN);
     base->free_bytes = base->max_allocation = available;
+    base->l2_bytes = attribute(cuda, device, CUDA_ATTRIBUTE_L2_BYTES);
     base->is_gpu = true;
     return base;
 }
@@ -145,9 +194,27 @@ static struct gpu_buffer cuda_allocate(struct gpu_context *context, size_t size)
 {
     struct cuda *cuda = enter(context);
     struct gpu_buffer buffer = {0};
-    CALL(cuda, cuMemAlloc, &buffer.address, size);
+    if (cuda->buffer_count == COUNT_OF(cuda->buffers))
+        gpu_context_fail(context, "too many buffers");
+    if (context->failed)
+        return buffer;
+    int code = cuda->driver->cuMemAlloc(&buffer.address, size);
+    check(cuda, "cuMemAlloc", code);
+    context->is_out_of_memory = code == CUDA_OUT_OF_MEMORY;
     context->allocated_bytes += size;
+    if (!code)
+        cuda->buffers[cuda->buffer_count++] = buffer.address;
     return buffer;
+}
+
+static void cuda_free_buffers(struct gpu_context *context)
+{
+    struct cuda *cuda = (struct cuda *)context;
+    cuda->driver->cuCtxSetCurrent(cuda->context);
+    cuda->driver->cuCtxSynchronize();
+    while (cuda->buffer_count)
+        cuda->driver->cuMemFree(cuda->buffers[--cuda->buffer_count]);
+    context->allocated_bytes = 0;
 }
 
 static void *cuda_staging(struct gpu_context *context, size_t size)
@@ -226,6 +293,7 @@ const struct gpu_backend gpu_cuda = {
     .close = cuda_close,
     .kernel = cuda_kernel,
     .allocate = cuda_allocate,
+    .free_buffers = cuda_free_buffers,
     .staging = cuda_staging,
     .upload = cuda_upload,
     .download = cuda_download,

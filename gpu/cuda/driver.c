@@ -33,21 +33,12 @@ static bool find_functions(struct cuda_driver *driver, struct error *error)
 
 static bool start(struct cuda_driver *driver, struct error *error)
 {
-    if (ADIT_CUDA_MAJOR == 0)
-        return error_set(error, "adit was built without nvcc");
     if (!find_functions(driver, error))
         return false;
 
     int code = driver->cuInit(0);
     if (code)
         return error_set(error, "cuInit: %s", cuda_driver_text(driver, code));
-    int version = 0;
-    driver->cuDriverGetVersion(&version);
-    if (version / 1000 < ADIT_CUDA_MAJOR)
-        return error_set(error,
-                         "the NVIDIA driver runs CUDA %d, but adit was built with CUDA %d; update "
-                         "the driver",
-                         version / 1000, ADIT_CUDA_MAJOR);
     return true;
 }
 

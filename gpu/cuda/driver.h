@@ -10,8 +10,10 @@
 enum {
     CUDA_ATTRIBUTE_MAX_THREADS = 1,
     CUDA_ATTRIBUTE_MULTIPROCESSORS = 16,
+    CUDA_ATTRIBUTE_INTEGRATED = 18,
     CUDA_ATTRIBUTE_PCI_BUS = 33,
     CUDA_ATTRIBUTE_PCI_DEVICE = 34,
+    CUDA_ATTRIBUTE_L2_BYTES = 38,
     CUDA_ATTRIBUTE_PCI_DOMAIN = 50,
     CUDA_ATTRIBUTE_MAJOR = 75,
     CUDA_ATTRIBUTE_MINOR = 76,
@@ -22,6 +24,7 @@ enum {
     CUDA_EVENT_DISABLE_TIMING = 2,
     CUDA_FUNCTION_MAX_DYNAMIC_SHARED = 8,
 
+    CUDA_OUT_OF_MEMORY = 2,
     CUDA_NOT_READY = 600,
     /* Among these are a kernel's faults, which the driver holds against the whole process. */
     CUDA_FIRST_FAULT = 700,
@@ -36,6 +39,7 @@ enum {
     X(cuGetErrorString, "", int code, const char **text)                                           \
     X(cuDeviceGetCount, "", int *count)                                                            \
     X(cuDeviceGet, "", int *device, int index)                                                     \
+    X(cuDeviceGetByPCIBusId, "", int *device, const char *pci)                                     \
     X(cuDeviceGetName, "", char *name, int size, int device)                                       \
     X(cuDeviceGetAttribute, "", int *value, int attribute, int device)                             \
     X(cuDeviceTotalMem, "_v2", size_t *bytes, int device)                                          \
@@ -48,6 +52,7 @@ enum {
     X(cuFuncSetAttribute, "", void *function, int attribute, int value)                            \
     X(cuMemGetInfo, "_v2", size_t *available, size_t *total)                                       \
     X(cuMemAlloc, "_v2", uint64_t *address, size_t size)                                           \
+    X(cuMemFree, "_v2", uint64_t address)                                                          \
     X(cuMemAllocHost, "_v2", void **memory, size_t size)                                           \
     X(cuMemcpyHtoDAsync, "_v2", uint64_t to, const void *from, size_t size, void *stream)          \
     X(cuMemcpyDtoHAsync, "_v2", void *to, uint64_t from, size_t size, void *stream)                \
@@ -66,8 +71,7 @@ struct cuda_driver {
 #undef CUDA_MEMBER
 };
 
-/* The started driver, or NULL if there is none that can run this build's kernels. Any thread may
- * ask; the answer never changes. */
+/* The started driver, or NULL. Any thread may ask; the answer never changes. */
 MUST_USE const struct cuda_driver *cuda_driver_get(struct error *error);
 
 /* The driver's own text for an error code. */

@@ -1,9 +1,12 @@
 /* Finds the OpenCL devices of all platforms and describes them. */
+#include "gpu/cpu/machine.h"
+#include "gpu/cuda/driver.h"
 #include "gpu/opencl/opencl.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     PLATFORMS_MAX = 16,
@@ -15,11 +18,15 @@ enum {
     QUERY_PCI_BUS_NVIDIA = 0x4008,
     QUERY_PCI_SLOT_NVIDIA = 0x4009,
     QUERY_PCI_DOMAIN_NVIDIA = 0x400a,
+    QUERY_MAX_THREADS_AMD = 0x4031,
     QUERY_TOPOLOGY_AMD = 0x4037,
+    QUERY_BOARD_NAME_AMD = 0x4038,
+    QUERY_FREE_KIB_AMD = 0x4039,
 };
 
 /* Found once, so that an index names the same device for the life of the process. */
 static cl_device_id devices[GPU_DEVICES_MAX];
+static unsigned device_platforms[GPU_DEVICES_MAX];
 static unsigned device_count;
 static cl_uint platform_count;
 
@@ -35,15 +42,17 @@ static bool is_gpu(cl_device_id device)
            !(type & CL_DEVICE_TYPE_CPU);
 }
 
-static void add_devices(cl_platform_id platform, bool gpus)
+static void add_devices(cl_platform_id platform, unsigned platform_index, bool gpus)
 {
     cl_device_id found[GPU_DEVICES_MAX];
     cl_uint count;
     if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, GPU_DEVICES_MAX, found, &count) != CL_SUCCESS)
         return;
     for (cl_uint i = 0; i < count && i < GPU_DEVICES_MAX && device_count < GPU_DEVICES_MAX; i++)
-        if (is_gpu(found[i]) == gpus)
+        if (is_gpu(found[i]) == gpus) {
+            device_platforms[device_count] = platform_index;
             devices[device_count++] = found[i];
+        }
 }
 
 /* GPUs come first, so that opencl:0 is one whichever order the loader gives the platforms. */
@@ -54,7 +63,7 @@ static void find_devices(void)
         platform_count = 0;
     for (int pass = 0; pass < 2; pass++)
         for (cl_uint i = 0; i < platform_count && i < PLATFORMS_MAX; i++)
-            add_devices(platforms[i], pass == 0);
+            add_devices(platforms[i], i, pass == 0);
 }
 
 static unsigned count_devices(void)
@@ -68,6 +77,17 @@ static bool has_extension(cl_device_id device, const char *name)
 {
     char extensions[16384] = "";
     return QUERY(device, CL_DEVICE_EXTENSIONS, extensions) && strstr(extensions, name);
+}
+
+static bool has_amd_queries(cl_device_id device)
+{
+    return has_extension(device, "cl_amd_device_attribute_query");
+}
+
+static bool is_integrated(cl_device_id device)
+{
+    cl_bool is_unified = CL_FALSE;
+    return is_gpu(device) && QUERY(device, CL_DEVICE_HOST_UNIFIED_MEMORY, is_unified) && is_unified;
 }
 
 unsigned opencl_nvidia_architecture(cl_device_id device)
@@ -100,37 +120,101 @@ static bool find_pci(struct pci *pci, cl_device_id device)
         cl_uint type;
         cl_uchar unused[17], bus, device, function;
     } amd;
-    if (!has_extension(device, "cl_amd_device_attribute_query") ||
-        !QUERY(device, QUERY_TOPOLOGY_AMD, amd))
+    if (!has_amd_queries(device) || !QUERY(device, QUERY_TOPOLOGY_AMD, amd))
         return false;
     *pci = (struct pci){0, amd.bus, amd.device, amd.function};
     return true;
 }
 
+/* Appends the device's answer, after a comma if there is text already. */
+static void append_text(char *text, size_t size, cl_device_id device, cl_device_info what)
+{
+    char answer[1024] = "";
+    size_t length = strlen(text);
+    if (QUERY(device, what, answer) && answer[0])
+        snprintf(text + length, size - length, "%s%s", length ? ", " : "", answer);
+}
+
 static struct gpu_device describe(unsigned index)
 {
     cl_device_id device = devices[index];
-    struct gpu_device out = {.api = GPU_OPENCL, .index = index, .is_default = is_gpu(device)};
-    char name[1024] = "";
-    (void)QUERY(device, CL_DEVICE_NAME, name);
+    struct gpu_device out = {.api = GPU_OPENCL,
+                             .index = index,
+                             .platform = device_platforms[index],
+                             .is_gpu = is_gpu(device),
+                             .is_integrated = is_integrated(device)};
+    if (has_amd_queries(device)) /* whose CL_DEVICE_NAME is only the chip's, such as gfx1030 */
+        append_text(out.name, sizeof out.name, device, QUERY_BOARD_NAME_AMD);
+    append_text(out.name, sizeof out.name, device, CL_DEVICE_NAME);
+    append_text(out.driver, sizeof out.driver, device, CL_DRIVER_VERSION);
+    append_text(out.driver, sizeof out.driver, device, CL_DEVICE_VERSION);
     (void)QUERY(device, CL_DEVICE_GLOBAL_MEM_SIZE, out.memory_bytes);
-    snprintf(out.name, sizeof out.name, "%.*s", (int)sizeof out.name - 1, name);
+    (void)QUERY(device, CL_DEVICE_VENDOR_ID, out.vendor);
     snprintf(out.id, sizeof out.id, "opencl:%hhu", (unsigned char)index);
     struct pci pci;
     if (find_pci(&pci, device))
         snprintf(out.pci, sizeof out.pci, GPU_PCI_FORMAT, pci.domain, pci.bus, pci.device,
                  pci.function);
+
+    char version[32] = "";
+    append_text(version, sizeof version, device, CL_DEVICE_VERSION);
+    if (version[0] && strcmp(version, "OpenCL 1.2") < 0) /* as Mesa's Clover is */
+        snprintf(out.note, sizeof out.note, "its driver has %.10s, and adit needs 1.2", version);
     return out;
 }
 
 void opencl_list(struct gpu_inventory *inventory, struct error *why_none)
 {
-    unsigned count = count_devices();
-    for (unsigned i = 0; i < count && inventory->count < GPU_DEVICES_MAX - 1; i++)
-        inventory->devices[inventory->count++] = describe(i);
-    if (count == 0)
-        error_format(why_none, platform_count ? "no OpenCL platform has a device"
-                                              : "no OpenCL driver is installed");
+    size_t before = inventory->count;
+    struct gpu_device device = {0};
+    for (unsigned i = 0; i < count_devices(); i++) {
+        device = describe(i);
+        gpu_inventory_add(inventory, &device);
+    }
+    if (inventory->count == before)
+        error_format(why_none, "%s",
+                     device.note[0]   ? device.note
+                     : platform_count ? "no OpenCL platform has a device"
+                                      : "no OpenCL driver is installed");
+}
+
+/* AMD gives its preferred size, 256, as the standard limit. A kernel that states a larger size
+ * gets it. */
+static unsigned max_threads(cl_device_id device)
+{
+    size_t standard = 0, amd = 0;
+    (void)QUERY(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, standard);
+    if (has_amd_queries(device))
+        (void)QUERY(device, QUERY_MAX_THREADS_AMD, amd);
+    return (unsigned)MAX(standard, amd);
+}
+
+static uint64_t free_bytes(cl_device_id device)
+{
+    cl_ulong bytes = 0;
+    size_t kib[2]; /* in all, and in the largest block */
+    (void)QUERY(device, CL_DEVICE_GLOBAL_MEM_SIZE, bytes);
+    if (has_amd_queries(device) && QUERY(device, QUERY_FREE_KIB_AMD, kib))
+        bytes = MIN(bytes, (cl_ulong)kib[0] * 1024);
+    return is_integrated(device) ? MIN(bytes, cpu_machine_free_memory("")) : bytes;
+}
+
+/* As the global cache, NVIDIA gives the sum of its first-level caches, and AMD may give one. */
+static uint64_t l2_bytes(unsigned index)
+{
+    const cl_ulong smallest_l2 = 256 << 10;
+    cl_ulong bytes = 0;
+    if (!opencl_nvidia_architecture(devices[index]))
+        return QUERY(devices[index], CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, bytes) && bytes >= smallest_l2
+                   ? bytes
+                   : 0;
+
+    struct error unused;
+    const struct cuda_driver *cuda = cuda_driver_get(&unused);
+    int card, size = 0;
+    if (cuda && cuda->cuDeviceGetByPCIBusId(&card, describe(index).pci) == 0)
+        cuda->cuDeviceGetAttribute(&size, CUDA_ATTRIBUTE_L2_BYTES, card);
+    return (uint64_t)size;
 }
 
 cl_device_id opencl_device(struct gpu_context *context, unsigned index)
@@ -140,18 +224,17 @@ cl_device_id opencl_device(struct gpu_context *context, unsigned index)
         return NULL;
     }
     cl_device_id device = devices[index];
-    size_t max_threads = 0;
     cl_ulong shared_bytes = 0;
-    if (!QUERY(device, CL_DEVICE_MAX_COMPUTE_UNITS, context->units) ||
-        !QUERY(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, max_threads) ||
+    context->max_threads = max_threads(device);
+    if (!context->max_threads || !QUERY(device, CL_DEVICE_MAX_COMPUTE_UNITS, context->units) ||
         !QUERY(device, CL_DEVICE_LOCAL_MEM_SIZE, shared_bytes) ||
-        !QUERY(device, CL_DEVICE_GLOBAL_MEM_SIZE, context->free_bytes) ||
         !QUERY(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, context->max_allocation)) {
         gpu_context_fail(context, "clGetDeviceInfo: the device does not give its limits");
         return NULL;
     }
-    context->max_threads = (unsigned)max_threads;
     context->shared_bytes = shared_bytes;
+    context->free_bytes = free_bytes(device);
+    context->l2_bytes = l2_bytes(index);
     context->is_gpu = is_gpu(device);
     return device;
 }

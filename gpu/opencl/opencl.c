@@ -1,7 +1,12 @@
-/* The runtime on OpenCL 1.2. */
+/* The back end on OpenCL 1.2. */
 #include "gpu/opencl/opencl.h"
 
 #include <stdlib.h>
+
+struct buffers {
+    cl_mem objects[GPU_BUFFERS_MAX];
+    cl_uint count;
+};
 
 struct opencl {
     struct gpu_context base;
@@ -12,11 +17,8 @@ struct opencl {
     cl_event marks[GPU_DEPTH_MAX];
     cl_kernel kernels[GPU_KERNELS_MAX];
     size_t kernel_count;
-    struct {
-        cl_mem object;
-        void *mapped; /* staging memory only */
-    } buffers[2 * GPU_BUFFERS_MAX];
-    size_t buffer_count;
+    struct buffers device_memory, staging;
+    void *mapped[GPU_BUFFERS_MAX]; /* each staging buffer's address */
 };
 
 /* OpenCL has no call for this. The codes left out mean a fault in adit. */
@@ -55,7 +57,7 @@ static struct gpu_context *opencl_open(unsigned index, unsigned streams)
     if (!cl)
         return NULL;
     struct gpu_context *base = &cl->base;
-    base->runtime = &gpu_opencl;
+    base->backend = &gpu_opencl;
     cl->device = opencl_device(base, index);
     if (!cl->device)
         return base;
@@ -76,23 +78,36 @@ static void finish_streams(struct opencl *cl)
         clFinish(cl->streams[i]);
 }
 
-static void opencl_close(struct gpu_context *context)
+static void release(struct buffers *buffers)
+{
+    while (buffers->count)
+        clReleaseMemObject(buffers->objects[--buffers->count]);
+}
+
+static void opencl_free_buffers(struct gpu_context *context)
 {
     struct opencl *cl = (struct opencl *)context;
     finish_streams(cl);
-    for (size_t i = 0; i < cl->buffer_count; i++)
-        if (cl->buffers[i].mapped)
-            clEnqueueUnmapMemObject(cl->streams[0], cl->buffers[i].object, cl->buffers[i].mapped, 0,
-                                    NULL, NULL);
+    release(&cl->device_memory);
+    context->allocated_bytes = 0;
+}
+
+static void opencl_close(struct gpu_context *context)
+{
+    struct opencl *cl = (struct opencl *)context;
+    opencl_free_buffers(context);
+    for (cl_uint i = 0; i < cl->staging.count; i++)
+        if (cl->mapped[i])
+            clEnqueueUnmapMemObject(cl->streams[0], cl->staging.objects[i], cl->mapped[i], 0, NULL,
+                                    NULL);
     finish_streams(cl);
+    release(&cl->staging);
 
     for (unsigned i = 0; i < GPU_DEPTH_MAX; i++)
         if (cl->marks[i])
             clReleaseEvent(cl->marks[i]);
     for (size_t i = 0; i < cl->kernel_count; i++)
         clReleaseKernel(cl->kernels[i]);
-    for (size_t i = 0; i < cl->buffer_count; i++)
-        clReleaseMemObject(cl->buffers[i].object);
     for (unsigned i = 0; i < GPU_STREAMS_MAX && cl->streams[i]; i++)
         clReleaseCommandQueue(cl->streams[i]);
     if (cl->program)
@@ -124,38 +139,56 @@ static struct gpu_kernel opencl_kernel(struct gpu_context *context, const char *
     return (struct gpu_kernel){kernel, threads, shared_bytes};
 }
 
-static cl_mem create_buffer(struct opencl *cl, cl_mem_flags flags, size_t size)
+static cl_mem create_buffer(struct opencl *cl, cl_int *code, struct buffers *buffers,
+                            cl_mem_flags flags, size_t size)
 {
-    if (cl->buffer_count == COUNT_OF(cl->buffers))
+    if (buffers->count == COUNT_OF(buffers->objects))
         gpu_context_fail(&cl->base, "too many buffers");
     if (cl->base.failed)
         return NULL;
-    cl_int code;
-    cl_mem object = clCreateBuffer(cl->context, flags, size, NULL, &code);
-    if (!opencl_check(&cl->base, "clCreateBuffer", code))
+    cl_mem object = clCreateBuffer(cl->context, CL_MEM_READ_WRITE | flags, size, NULL, code);
+    if (!opencl_check(&cl->base, "clCreateBuffer", *code))
         return NULL;
-    cl->buffers[cl->buffer_count++].object = object;
-    return object;
+    return buffers->objects[buffers->count++] = object;
+}
+
+/* Drivers take the memory only when a command needs it, so a shortage would show in mid-search.
+ * This command needs all of it at once. */
+static cl_int make_resident(struct opencl *cl)
+{
+    cl_int code = clEnqueueMigrateMemObjects(cl->streams[0], cl->device_memory.count,
+                                             cl->device_memory.objects, 0, 0, NULL, NULL);
+    return code == CL_SUCCESS ? clFinish(cl->streams[0]) : code;
 }
 
 static struct gpu_buffer opencl_allocate(struct gpu_context *context, size_t size)
 {
+    struct opencl *cl = (struct opencl *)context;
+    if (context->failed)
+        return (struct gpu_buffer){0};
+    cl_int code = CL_SUCCESS;
+    cl_mem object = create_buffer(cl, &code, &cl->device_memory, 0, size);
+    if (object && context->is_gpu) {
+        code = make_resident(cl);
+        opencl_check(context, "clEnqueueMigrateMemObjects", code);
+    }
+    context->is_out_of_memory = code == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                                code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY;
     context->allocated_bytes += size;
-    return (struct gpu_buffer){
-        .object = create_buffer((struct opencl *)context, CL_MEM_READ_WRITE, size)};
+    return (struct gpu_buffer){.object = object};
 }
 
 static void *opencl_staging(struct gpu_context *context, size_t size)
 {
     struct opencl *cl = (struct opencl *)context;
-    cl_mem object = create_buffer(cl, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size);
+    cl_int code;
+    cl_mem object = create_buffer(cl, &code, &cl->staging, CL_MEM_ALLOC_HOST_PTR, size);
     if (!object)
         return NULL;
-    cl_int code;
     void *mapped = clEnqueueMapBuffer(cl->streams[0], object, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
                                       0, size, 0, NULL, NULL, &code);
     opencl_check(context, "clEnqueueMapBuffer", code);
-    cl->buffers[cl->buffer_count - 1].mapped = mapped;
+    cl->mapped[cl->staging.count - 1] = mapped;
     return mapped;
 }
 
@@ -236,6 +269,7 @@ const struct gpu_backend gpu_opencl = {
     .close = opencl_close,
     .kernel = opencl_kernel,
     .allocate = opencl_allocate,
+    .free_buffers = opencl_free_buffers,
     .staging = opencl_staging,
     .upload = opencl_upload,
     .download = opencl_download,

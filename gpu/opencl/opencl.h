@@ -1,4 +1,4 @@
-/* What the files of the OpenCL runtime share. */
+/* What the files of the OpenCL back end share. */
 #pragma once
 
 #include "gpu/backend.h"
@@ -13,7 +13,7 @@ bool opencl_check(struct gpu_context *context, const char *call, cl_int code);
 #define OPENCL_CALL(context, name, ...)                                                            \
     ((context)->failed ? (void)0 : (void)opencl_check(context, #name, name(__VA_ARGS__)))
 
-/* The `list` of the runtime. */
+/* The `list` of the back end. */
 void opencl_list(struct gpu_inventory *inventory, struct error *why_none);
 
 /* The device listed under `index`, with its limits written to the context. On failure, NULL. */

@@ -1,5 +1,5 @@
 /* Compiles kernel source for an OpenCL device, through the cache. */
-#include "gpu/opencl/cache.h"
+#include "gpu/cache.h"
 #include "gpu/opencl/opencl.h"
 
 #include <stdio.h>
@@ -10,18 +10,9 @@ struct build {
     cl_context owner;
     cl_device_id device;
     const char *source;
+    const char *cache_folder;
     char options[1024];
 };
-
-static struct gpu_cache_key cache_key(const struct build *build)
-{
-    static const cl_device_info queries[] = {CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION};
-    char answers[COUNT_OF(queries)][1024] = {0};
-    for (size_t i = 0; i < COUNT_OF(queries); i++)
-        clGetDeviceInfo(build->device, queries[i], sizeof answers[i] - 1, answers[i], NULL);
-    const char *texts[] = {answers[0], answers[1], answers[2], build->options, build->source};
-    return gpu_cache_key(texts, COUNT_OF(texts));
-}
 
 static cl_int build_program(cl_program program, const struct build *build)
 {
@@ -31,7 +22,7 @@ static cl_int build_program(cl_program program, const struct build *build)
 static cl_program from_cache(const struct build *build, const struct gpu_cache_key *key)
 {
     size_t size;
-    uint8_t *binary = gpu_cache_read(&size, key);
+    uint8_t *binary = gpu_cache_read(&size, build->cache_folder, key);
     if (!binary)
         return NULL;
     cl_program program = clCreateProgramWithBinary(build->owner, 1, &build->device, &size,
@@ -44,14 +35,14 @@ static cl_program from_cache(const struct build *build, const struct gpu_cache_k
     return program;
 }
 
-static void to_cache(cl_program program, const struct gpu_cache_key *key)
+static void to_cache(cl_program program, const char *folder, const struct gpu_cache_key *key)
 {
     size_t size = 0;
     clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
     uint8_t *binary = size ? malloc(size) : NULL;
     if (binary &&
         clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) == CL_SUCCESS)
-        gpu_cache_write(key, binary, size);
+        gpu_cache_write(folder, key, binary, size);
     free(binary);
 }
 
@@ -88,19 +79,23 @@ static cl_program from_source(struct gpu_context *context, struct build *build)
 cl_program opencl_program(struct gpu_context *context, cl_context owner, cl_device_id device,
                           const struct gpu_image *image, const char *options)
 {
-    struct build build = {.owner = owner, .device = device, .source = image->source};
+    struct build build = {.owner = owner,
+                          .device = device,
+                          .source = image->source,
+                          .cache_folder = context->cache_folder};
     snprintf(build.options, sizeof build.options, "-cl-std=CL1.2 -w %s %s -DOPENCL_NVIDIA=%u",
              image->options, options, opencl_nvidia_architecture(device));
     /* PoCL has a cache of its own, and compiles everything a second time to give a binary. */
     if (!context->is_gpu)
         return from_source(context, &build);
 
-    struct gpu_cache_key key = cache_key(&build);
+    const char *texts[] = {context->identity, build.options, build.source};
+    struct gpu_cache_key key = gpu_cache_key(texts, COUNT_OF(texts));
     cl_program program = from_cache(&build, &key);
     if (program)
         return program;
     program = from_source(context, &build);
     if (program)
-        to_cache(program, &key);
+        to_cache(program, build.cache_folder, &key);
     return program;
 }

@@ -1,9 +1,10 @@
-/* The core of gpu/: the device list, the guards of a search, the runtimes and the program cache. */
+/* The core of gpu/: the device list, the guards of a search, the back ends and the program cache.
+ */
 #include "tests/unit/home_support.h"
 #include "tests/unit/search_support.h"
 
 #include "gpu/backend.h"
-#include "gpu/opencl/cache.h"
+#include "gpu/cache.h"
 
 #include <glob.h>
 
@@ -32,7 +33,7 @@ static struct gpu_settings settings_for(const char *algorithm)
 static struct gpu_context *open_context(const struct gpu_device *device)
 {
     struct error error;
-    struct gpu_context *context = gpu_context_open(&error, device, 2);
+    struct gpu_context *context = gpu_context_open(&error, device, 2, NULL);
     assert_non_null(context);
     return context;
 }
@@ -54,7 +55,7 @@ static void each_gpu_is_a_default_once_and_the_cpu_only_without_one(void **state
         struct gpu_context *context = open_context(device);
         if (!context->is_gpu)
             assert_false(device->is_default);
-        else if (device->pci[0])
+        else if (device->pci[0] && !device->is_integrated)
             assert_int_equal(defaults_at(device->pci), 1);
         has_gpu |= context->is_gpu;
         has_api[device->api] = true;
@@ -118,15 +119,15 @@ static void opening_names_what_the_device_lacks(void **state)
 static void check_copies(const struct gpu_device *device)
 {
     struct gpu_context *context = open_context(device);
-    const struct gpu_backend *runtime = context->runtime;
-    struct gpu_buffer buffer = runtime->allocate(context, 20);
-    uint32_t *in = runtime->staging(context, 16), *out = runtime->staging(context, 16);
+    const struct gpu_backend *backend = context->backend;
+    struct gpu_buffer buffer = backend->allocate(context, 20);
+    uint32_t *in = backend->staging(context, 16), *out = backend->staging(context, 16);
     test_random_bytes(in, 16);
-    runtime->upload(context, 1, buffer, 4, in, 16);
-    runtime->fill(context, 1, buffer, 8, 8, 7);
-    runtime->download(context, 1, out, buffer, 4, 16);
+    backend->upload(context, 1, buffer, 4, in, 16);
+    backend->fill(context, 1, buffer, 8, 8, 7);
+    backend->download(context, 1, out, buffer, 4, 16);
     struct error error;
-    assert_true(runtime->mark(context, &error, 1, 5) && runtime->wait(context, &error, 5));
+    assert_true(backend->mark(context, &error, 1, 5) && backend->wait(context, &error, 5));
     const uint32_t expected[] = {in[0], 7, 7, in[3]};
     assert_memory_equal(out, expected, sizeof expected);
     gpu_context_close(context);
@@ -143,11 +144,11 @@ static void check_failure(const struct gpu_device *device)
     static const struct gpu_image broken = {"broken", 32, "no_such_type x;", "", "not a fatbin"};
     struct gpu_context *context = open_context(device);
     gpu_context_load(context, &broken, "");
-    assert_null(context->runtime->kernel(context, "any", 1, 0).handle);
-    assert_null(context->runtime->staging(context, 4));
+    assert_null(context->backend->kernel(context, "any", 1, 0).handle);
+    assert_null(context->backend->staging(context, 4));
     struct error error;
-    assert_false(context->runtime->mark(context, &error, 0, 0));
-    assert_false(context->runtime->wait(context, &error, 0));
+    assert_false(context->backend->mark(context, &error, 0, 0));
+    assert_false(context->backend->wait(context, &error, 0));
     assert_holds(error.text, device->api == GPU_CUDA ? "cuModuleLoadData" : "no_such_type");
     assert_lacks(error.text, "\n");
     gpu_context_close(context);
@@ -160,10 +161,12 @@ static void the_first_failure_is_kept_and_the_device_opens_again(void **state)
     each_api_device(check_failure);
 }
 
+static const char *folder;
+
 static bool is_cached(const struct gpu_cache_key *key, const char *text)
 {
     size_t size = 0;
-    uint8_t *bytes = gpu_cache_read(&size, key);
+    uint8_t *bytes = gpu_cache_read(&size, folder, key);
     if (!bytes)
         return false;
     assert_int_equal(size, strlen(text));
@@ -174,13 +177,14 @@ static bool is_cached(const struct gpu_cache_key *key, const char *text)
 
 static void cache(const struct gpu_cache_key *key, const char *text)
 {
-    gpu_cache_write(key, (const uint8_t *)text, strlen(text));
+    gpu_cache_write(folder, key, (const uint8_t *)text, strlen(text));
 }
 
 static void the_cache_gives_back_only_whole_entries_of_the_same_key(void **state)
 {
     (void)state;
     struct gpu_cache_key key = gpu_cache_key((const char *[]){"ab", "c"}, 2);
+    assert_int_equal(mkdir(folder = "cache", 0700), 0);
     struct gpu_cache_key other = gpu_cache_key((const char *[]){"a", "bc"}, 2);
     assert_false(is_cached(&key, "program"));
     cache(&key, "program");
@@ -188,7 +192,7 @@ static void the_cache_gives_back_only_whole_entries_of_the_same_key(void **state
     assert_false(is_cached(&other, "program"));
 
     glob_t files;
-    assert_int_equal(glob(".cache/adit/*", 0, NULL, &files), 0);
+    assert_int_equal(glob("cache/*", 0, NULL, &files), 0);
     assert_int_equal(files.gl_pathc, 1);
     struct stat status;
     assert_int_equal(stat(files.gl_pathv[0], &status), 0);
@@ -206,9 +210,12 @@ static void a_cache_that_cannot_be_written_stays_empty(void **state)
     (void)state;
     struct gpu_cache_key key = gpu_cache_key((const char *[]){"a"}, 1);
     home_write("file", "");
-    setenv("XDG_CACHE_HOME", home_path("file"), 1);
-    cache(&key, "program");
-    assert_false(is_cached(&key, "program"));
+    const char *const unwritable[] = {"file", "absent", NULL};
+    for (size_t i = 0; i < COUNT_OF(unwritable); i++) {
+        folder = unwritable[i];
+        cache(&key, "program");
+        assert_false(is_cached(&key, "program"));
+    }
 }
 
 int main(void)

@@ -14,7 +14,7 @@ static size_t search_count;
 static void open_geometries(const struct gpu_device *device)
 {
     struct error error;
-    struct gpu_context *context = gpu_context_open(&error, device, 1);
+    struct gpu_context *context = gpu_context_open(&error, device, 1, NULL);
     assert_non_null(context);
     size_t device_kib = context->shared_bytes / 1024;
     gpu_context_close(context);

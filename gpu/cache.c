@@ -1,5 +1,5 @@
 /* An entry is a file named for its key: the bytes, then their checksum. */
-#include "gpu/opencl/cache.h"
+#include "gpu/cache.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -33,17 +33,11 @@ static void checksum(uint8_t out[CHECKSUM_SIZE], const struct gpu_cache_key *key
     crypto_generichash(out, CHECKSUM_SIZE, bytes, size, key->digest, sizeof key->digest);
 }
 
-static bool entry_path(char path[PATH_MAX], const struct gpu_cache_key *key)
+static bool entry_path(char path[PATH_MAX], const char *folder, const struct gpu_cache_key *key)
 {
-    const char *base = getenv("XDG_CACHE_HOME"), *below = "";
-    if (!base || base[0] != '/') {
-        base = getenv("HOME");
-        below = "/.cache";
-    }
     char name[2 * sizeof key->digest + 1];
     sodium_bin2hex(name, sizeof name, key->digest, sizeof key->digest);
-    return base && base[0] == '/' &&
-           snprintf(path, PATH_MAX, "%s%s/adit/%s", base, below, name) < PATH_MAX;
+    return folder && snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX;
 }
 
 static uint8_t *read_entry(size_t *size, int file, const struct gpu_cache_key *key)
@@ -63,10 +57,10 @@ static uint8_t *read_entry(size_t *size, int file, const struct gpu_cache_key *k
     return NULL;
 }
 
-uint8_t *gpu_cache_read(size_t *size, const struct gpu_cache_key *key)
+uint8_t *gpu_cache_read(size_t *size, const char *folder, const struct gpu_cache_key *key)
 {
     char path[PATH_MAX];
-    int file = entry_path(path, key) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int file = entry_path(path, folder, key) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (file < 0)
         return NULL;
     uint8_t *bytes = read_entry(size, file, key);
@@ -74,21 +68,12 @@ uint8_t *gpu_cache_read(size_t *size, const struct gpu_cache_key *key)
     return bytes;
 }
 
-static void make_parents(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-}
-
-void gpu_cache_write(const struct gpu_cache_key *key, const uint8_t *bytes, size_t size)
+void gpu_cache_write(const char *folder, const struct gpu_cache_key *key, const uint8_t *bytes,
+                     size_t size)
 {
     char path[PATH_MAX], draft[PATH_MAX + sizeof ".XXXXXX"];
-    if (!entry_path(path, key))
+    if (!entry_path(path, folder, key))
         return;
-    make_parents(path);
     snprintf(draft, sizeof draft, "%s.XXXXXX", path);
     int file = mkostemp(draft, O_CLOEXEC);
     if (file < 0)
