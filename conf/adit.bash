@@ -12,12 +12,15 @@ _adit_offer_paths() {
 
 _adit() {
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
-    local commands='mine generate check devices bench solve blocks'
-    local switches='--longpoll --json --quiet --debug --version --help'
+    local commands='mine generate check devices bench solve blocks status'
+    local switches='--longpoll --when-mempool --wait --empty --no-submit
+        --json --quiet --debug --version --help'
     local with_value='--url --user --pass --cookie --datadir --chain --ca-file --zmq --refresh
         --rpc-timeout --coinbase-addr --coinbase-sig --algo --pers --devices --threads --max-temp
         --max-memory --shared-memory --config --state-dir --api-bind --time-limit --seconds
-        --nonces --target'
+        --nonces --target --difficulty-scale --intensity --stratum-bind --stratum-pass
+        --stratum-difficulty --on-event --power-price --interval --max-difficulty --tx --parent
+        --block-time --seed'
 
     # Bash splits --option=value into three words.
     if [[ $current == = ]]; then
@@ -38,7 +41,9 @@ _adit() {
         _adit_offer -W 'auroracoin bitcoin-gold bitcoinz digibyte komodo litecoin myriadcoin ycash
             zakura zcash zcashd zclassic'
         ;;
-    --devices | -d) _adit_offer -W 'cuda:0 opencl:0 cpu' ;;
+    --devices | -d) _adit_offer -W 'cuda:0 opencl:0 cpu none' ;;
+    --pers) _adit_offer -W 'auto ZcashPoW BgoldPoW BitcoinZ' ;;
+    --on-event) _adit_offer -c ;;
     --shared-memory) _adit_offer -W '48 64 99 227' ;;
     -o | -u | -p | -t | : | generate) ;;
     *)

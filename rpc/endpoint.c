@@ -18,6 +18,11 @@ bool rpc_endpoint_has_credentials(const struct rpc_endpoint *endpoint)
     return endpoint->password[0] || endpoint->cookie_path[0];
 }
 
+bool rpc_endpoint_is_pool(const struct rpc_endpoint *endpoint)
+{
+    return endpoint->scheme == RPC_STRATUM_TCP || endpoint->scheme == RPC_STRATUM_SSL;
+}
+
 static bool decode_secret(char out[RPC_SECRET_MAX], const char *text, size_t length)
 {
     if (length == 0)
@@ -69,7 +74,7 @@ static bool read_location(struct rpc_endpoint *endpoint, struct error *error, co
 
     char port[8];
     CURLU *url = curl_url();
-    CURLUcode code = curl_url_set(url, CURLUPART_URL, text, 0);
+    CURLUcode code = curl_url_set(url, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME);
     if (code == CURLUE_OK)
         code = copy_part(endpoint->url, sizeof endpoint->url, url, CURLUPART_URL, 0);
     if (code == CURLUE_OK)
@@ -77,31 +82,54 @@ static bool read_location(struct rpc_endpoint *endpoint, struct error *error, co
     if (code == CURLUE_OK)
         code = copy_part(port, sizeof port, url, CURLUPART_PORT, CURLU_DEFAULT_PORT);
     curl_url_cleanup(url);
+    if (code == CURLUE_NO_PORT)
+        return error_set(error, "a pool's URL needs a port, like stratum+tcp://HOST:3333");
     if (code != CURLUE_OK)
         return error_set(error, "the URL is malformed (%s); write it like http://127.0.0.1:8332",
                          curl_url_strerror(code));
     endpoint->port = (unsigned)strtoul(port, NULL, 10);
+    if (rpc_endpoint_is_pool(endpoint))
+        snprintf(endpoint->url, sizeof endpoint->url, "%s%s:%s", scheme, endpoint->host, port);
     endpoint->is_loopback = rpc_host_is_loopback(endpoint->host);
     return true;
 }
 
-static bool starts_with(const char *text, const char *prefix)
+/* The first spelling of each scheme is the usual one, and stands at the scheme's own index. */
+static const struct {
+    const char *prefix;
+    enum rpc_scheme scheme;
+} schemes[] = {
+    {"http://", RPC_HTTP},
+    {"https://", RPC_HTTPS},
+    {"stratum+tcp://", RPC_STRATUM_TCP},
+    {"stratum+ssl://", RPC_STRATUM_SSL},
+    {"stratum://", RPC_STRATUM_TCP},
+    {"stratum+tls://", RPC_STRATUM_SSL},
+    {"stratum+tcps://", RPC_STRATUM_SSL},
+    {"ssl://", RPC_STRATUM_SSL},
+};
+
+/* Returns what follows the scheme, or NULL for an unknown one. */
+static const char *read_scheme(struct rpc_endpoint *endpoint, const char *text)
 {
-    return strncasecmp(text, prefix, strlen(prefix)) == 0;
+    for (size_t i = 0; i < COUNT_OF(schemes); i++) {
+        size_t length = strlen(schemes[i].prefix);
+        if (strncasecmp(text, schemes[i].prefix, length) == 0) {
+            endpoint->scheme = schemes[i].scheme;
+            return text + length;
+        }
+    }
+    return strstr(text, "://") ? NULL : text;
 }
 
 bool rpc_endpoint_parse(struct rpc_endpoint *endpoint, struct error *error, const char *text)
 {
     *endpoint = (struct rpc_endpoint){0};
-    const char *scheme = starts_with(text, "https://") ? "https://" : "http://";
-    if (starts_with(text, scheme))
-        text += strlen(scheme);
-    else if (strstr(text, "://") && starts_with(text, "stratum"))
-        return error_set(error, "stratum is the protocol of pools, and adit mines solo: give the "
-                                "RPC address of your own full node, like http://127.0.0.1:8332");
-    else if (strstr(text, "://"))
-        return error_set(error, "the URL must begin with http:// or https://");
-
+    text = read_scheme(endpoint, text);
+    if (!text)
+        return error_set(error, "a node's URL begins with http:// or https://, and a pool's with "
+                                "stratum+tcp:// or stratum+ssl://");
+    const char *scheme = schemes[endpoint->scheme].prefix;
     const char *at = strrchr(text, '@');
     if (at && !read_credentials(endpoint, error, text, (size_t)(at - text)))
         return false;

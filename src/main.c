@@ -23,6 +23,9 @@ static enum exit_code run(const struct options *options)
         return cmd_solve(options);
     case OPTIONS_BLOCKS:
         return cmd_blocks(options);
+    case OPTIONS_STATUS:
+        log_error("this build has no status command");
+        return EXIT_USAGE;
     case OPTIONS_HELP:
         options_print_help(stdout);
         break;

@@ -96,7 +96,7 @@ static bool read_option(struct options_layer *layer, struct error *error,
                         const struct options_row *row, char *value, bool is_apart)
 {
     /* Otherwise `--coinbase-sig -pSECRET` would publish a password. */
-    if (is_apart && row->type != &options_password && looks_like_option(value))
+    if (is_apart && row->letter != 'p' && looks_like_option(value))
         return error_set(error, "--%s needs a value; write --%s=%s if that begins with a dash",
                          row->name, row->name, row->argument);
     /* With `-o A -p X -o B -p Y`, letting the last one win would send Y to A. */
@@ -117,6 +117,7 @@ struct words {
     char **argv;
     unsigned count;
     bool follows_secret;
+    const char *address; /* generate's */
 };
 
 static bool read_command(struct options *values, struct error *error, const struct words *words,
@@ -136,12 +137,31 @@ static bool read_command(struct options *values, struct error *error, const stru
     return error_set(error, "unknown command \"%s\"" SEE_HELP, word);
 }
 
+static bool read_status_url(struct rpc_endpoint *server, struct error *error, char *word)
+{
+    char local[32];
+    snprintf(local, sizeof local, "127.0.0.1:%s", word);
+    bool is_port = !word[strspn(word, "0123456789")];
+    bool is_read = rpc_endpoint_parse(server, error, is_port ? local : word);
+    hide_secret(options_row_find("url"), word);
+    if (is_read && rpc_endpoint_is_pool(server))
+        return error_set(error, "status takes the address of --api-bind, not a Stratum URL");
+    return is_read;
+}
+
 static bool read_word(struct options *values, struct words *words, struct error *error,
                       int position)
 {
     words->count++;
     if (words->count == 1)
         return read_command(values, error, words, position);
+    char *word = words->argv[position];
+    if (words->count == 2 && values->command == OPTIONS_STATUS)
+        return read_status_url(&values->status_server, error, word);
+    if (words->count == 3 && values->command == OPTIONS_GENERATE) {
+        words->address = word;
+        return true;
+    }
     if (words->count > 2 || values->command != OPTIONS_GENERATE)
         return error_set(error, "argument %d is one too many for %s" SEE_HELP, position,
                          options_commands[values->command].name);
@@ -157,11 +177,20 @@ static bool check_command(const struct options_layer *layer, struct error *error
         return error_set(error, "generate needs the number of blocks, like `adit generate 10`");
     for (size_t i = 0; i < options_row_count; i++) {
         const struct options_row *row = &options_rows[i];
-        if (layer->is_given[i] && row->command != OPTIONS_MINE && row->command != command)
-            return error_set(error, "--%s is only for `adit %s`" SEE_HELP, row->name,
-                             options_commands[row->command].name);
+        if (layer->is_given[i] && !options_row_is_taken_by(row, command))
+            return error_set(error, "--%s is only for `adit %s`%s" SEE_HELP, row->name,
+                             options_commands[__builtin_ctz(row->commands)].name,
+                             __builtin_popcount(row->commands) > 2 ? " and `adit generate`" : "");
     }
     return true;
+}
+
+static bool set_payee(struct options_layer *layer, struct error *error, const char *address)
+{
+    const char *other = layer->values.coinbase_addr;
+    if (other && strcmp(other, address) != 0)
+        return error_set(error, "generate's ADDRESS and --coinbase-addr differ; give one");
+    return options_layer_set(layer, error, options_row_find("coinbase-addr"), address, "");
 }
 
 bool options_read_argv(struct options_layer *layer, struct error *error, int argc, char **argv)
@@ -186,7 +215,7 @@ bool options_read_argv(struct options_layer *layer, struct error *error, int arg
         if (code == ':')
             return error_set(error, "--%s needs a value" SEE_HELP, row->name);
         if (!row->type) {
-            layer->values.command = row->command;
+            layer->values.command = row->does;
             return true;
         }
         if (!read_option(layer, error, row, optarg, optarg && optarg == argv[optind - 1]))
@@ -196,5 +225,6 @@ bool options_read_argv(struct options_layer *layer, struct error *error, int arg
     for (int position = optind; position < argc; position++) /* after "--" */
         if (!read_word(&layer->values, &words, error, position))
             return false;
-    return check_command(layer, error);
+    return check_command(layer, error) &&
+           (!words.address || set_payee(layer, error, words.address));
 }

@@ -52,8 +52,8 @@ static void forget(struct options_layer *layer, const struct options_row *row)
 
 void options_layer_unset(struct options_layer *layer, const struct options_row *row)
 {
-    if (row->type && row->type->is_string)
-        free(*(char **)member_of(layer, row));
+    if (row->type && row->type->release)
+        row->type->release(member_of(layer, row));
     forget(layer, row);
 }
 

@@ -52,6 +52,11 @@ static bool leaves_hosts(const struct options_urls *typed, const struct options_
     return false;
 }
 
+static bool names_pools(const struct options_layer *layer)
+{
+    return layer->values.urls.count && rpc_endpoint_is_pool(layer->values.urls.endpoints);
+}
+
 /* Drops from the file what the command line overrules through another option. */
 static void displace(struct options_layer *file, const struct options_layer *typed)
 {
@@ -61,12 +66,23 @@ static void displace(struct options_layer *file, const struct options_layer *typ
                 unset(file, rivals[i][1 - side]);
 
     bool breaks_pairs = has(typed, "url") && file->values.cookies.count > 1;
-    if (has(typed, "datadir") || breaks_pairs ||
+    bool changes_kind = has(typed, "url") && names_pools(typed) != names_pools(file);
+    if (has(typed, "datadir") || breaks_pairs || changes_kind ||
         leaves_hosts(&typed->values.urls, &file->values.urls)) {
         static const char *const node[] = {"url", "user", "pass", "cookie"};
         for (size_t i = 0; i < COUNT_OF(node); i++)
             unset(file, node[i]);
     }
+}
+
+/* One file serves every command, and both nodes and pools. */
+static void drop_unused(struct options_layer *file, const struct options_layer *typed)
+{
+    bool is_pool = names_pools(has(typed, "url") ? typed : file);
+    for (const struct options_row *row = options_rows; row < options_rows + options_row_count;
+         row++)
+        if (!options_row_is_taken_by(row, typed->values.command) || (is_pool && row->is_for_nodes))
+            options_layer_unset(file, row);
 }
 
 static bool add_file(struct parsed *parsed, struct error *error)
@@ -84,6 +100,7 @@ static bool add_file(struct parsed *parsed, struct error *error)
     bool is_read = config_read(file, &parsed->chains, error, layer->values.config);
     if (is_read) {
         displace(file, layer);
+        drop_unused(file, layer);
         options_layer_inherit(layer, file);
     }
     options_layer_clear(file);
@@ -114,8 +131,67 @@ static bool add_defaults(struct options_layer *layer, struct error *error)
            set_path(layer, error, "state-dir", path);
 }
 
+static bool complete_pools(struct options_layer *layer, struct error *error)
+{
+    struct options *options = &layer->values;
+    if (options->command == OPTIONS_GENERATE)
+        return error_set(error, "generate needs a node, and the URL is a pool's");
+    for (size_t i = 0; i < options_row_count; i++)
+        if (layer->is_given[i] && options_rows[i].is_for_nodes)
+            return error_set(error, "--%s is for mining on a node, and the URL is a pool's",
+                             options_rows[i].name);
+    for (size_t i = 0; i < options->urls.count; i++) {
+        struct rpc_endpoint *pool = &options->urls.endpoints[i];
+        if (!pool->user[0] && options->user)
+            snprintf(pool->user, sizeof pool->user, "%s", options->user);
+        if (!pool->password[0] && options->pass)
+            snprintf(pool->password, sizeof pool->password, "%s", options->pass);
+        if (options->ca_file)
+            snprintf(pool->ca_file, sizeof pool->ca_file, "%s", options->ca_file);
+        if (!pool->user[0] &&
+            (options->command == OPTIONS_MINE || options->command == OPTIONS_CHECK))
+            return error_set(error, "%s needs a worker's name; give -u WORKER", pool->url);
+    }
+    return true;
+}
+
+static bool complete_status(struct options *options, struct error *error)
+{
+    const struct options_bind *bind = &options->api_bind;
+    if (options->status_server.url[0])
+        return true;
+    if (!bind->port)
+        return error_set(error, "status needs the address that adit was given as --api-bind, like "
+                                "`adit status 4048`");
+    /* A connection to the wildcard address reaches this machine. */
+    char url[RPC_URL_MAX];
+    snprintf(url, sizeof url, strchr(bind->host, ':') ? "[%s]:%u" : "%s:%u", bind->host,
+             bind->port);
+    return rpc_endpoint_parse(&options->status_server, error, url);
+}
+
+static bool complete(struct options_layer *layer, struct error *error)
+{
+    struct options *options = &layer->values;
+    options->pers_is_auto = options->pers && strcasecmp(options->pers, "auto") == 0;
+    if (options->pers_is_auto)
+        unset(layer, "pers");
+    options->is_pool = names_pools(layer);
+    return (!options->is_pool || complete_pools(layer, error)) &&
+           (options->command != OPTIONS_STATUS || complete_status(options, error));
+}
+
 static bool check_together(const struct options *options, struct error *error)
 {
+    bool searches = options->command != OPTIONS_DEVICES && options->command != OPTIONS_BLOCKS &&
+                    options->command != OPTIONS_STATUS;
+    if (options->devices.is_none && searches && !options->stratum_bind.host[0])
+        return error_set(error, "with --devices none nothing would mine; name a device, or serve "
+                                "other miners with --stratum-bind");
+    if (options->empty && options->transactions.count)
+        return error_set(error, "give either --empty or --tx, not both");
+    if (options->user && !options->is_pool && strchr(options->user, ':'))
+        return error_set(error, "--user cannot hold a colon; give the password with --pass");
     if (options->pass && options->cookies.count)
         return error_set(error, "give either --pass or --cookie, not both");
     if (options->quiet && options->debug)
@@ -154,7 +230,8 @@ static bool parse(struct parsed *parsed, struct error *error, int argc, char **a
         return false;
     options->chains = &parsed->chains;
     return add_file(parsed, error) && add_defaults(&parsed->layer, error) &&
-           check_together(options, error) && spell_chain(options, error);
+           complete(&parsed->layer, error) && check_together(options, error) &&
+           spell_chain(options, error);
 }
 
 const struct options *options_parse(struct error *error, int argc, char **argv)

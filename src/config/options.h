@@ -21,11 +21,13 @@ enum options_command {
     OPTIONS_BENCH,
     OPTIONS_SOLVE,
     OPTIONS_BLOCKS,
+    OPTIONS_STATUS,
     OPTIONS_HELP,    /* -h: call options_print_help. No other member is meaningful */
     OPTIONS_VERSION, /* -V: likewise */
 };
 
-/* As typed, with any credentials of their own. locate_nodes completes them. */
+/* All nodes or all pools. A node's is as typed, with any credentials of its own, and locate_nodes
+ * completes it. A pool's is complete: its `user` is the worker's name, and is never empty. */
 struct options_urls {
     size_t count;
     struct rpc_endpoint endpoints[OPTIONS_URLS_MAX];
@@ -39,6 +41,7 @@ struct options_cookies {
 
 /* In lower case, each once: "cuda:0", "opencl:1", "cpu". */
 struct options_devices {
+    bool is_none; /* -d none, and then count is 0 */
     size_t count; /* 0 for the default devices */
     char ids[OPTIONS_DEVICES_MAX][16];
 };
@@ -59,9 +62,33 @@ struct options_target {
     struct block_target value;
 };
 
+struct options_parent {
+    bool is_set;
+    struct block_id id;
+};
+
+struct options_seed {
+    bool is_set;
+    uint64_t value;
+};
+
+struct options_interval {
+    bool is_set;
+    double seconds; /* may be 0 */
+};
+
+/* In the order given, in lower-case hex: 64 digits are a transaction's id as the node prints it,
+ * and any other even number is a whole transaction. */
+struct options_transactions {
+    size_t count;
+    char **items;
+};
+
 struct block_chains;
 
-/* A string is NULL unless it was given or has a default, and is never empty. Times are seconds. */
+/* A string is NULL unless it was given or has a default, and is never empty. Times are seconds.
+ * An option that the command does not take, or that is for nodes when the URLs are pools, is as if
+ * not given. */
 struct options {
     enum options_command command;
     uint64_t block_count;              /* generate's N, at least 1 */
@@ -81,16 +108,25 @@ struct options {
     double refresh;     /* above 0 */
     double rpc_timeout; /* above 0 */
 
+    /* Stratum. */
+    bool is_pool;            /* the URLs are pools; never for generate */
+    double difficulty_scale; /* divides a pool's mining.set_difficulty; 1 by default */
+    struct options_bind stratum_bind;
+    const char *stratum_pass;
+    double stratum_difficulty; /* 0 unless given */
+
     /* The block. */
     const struct block_algorithm *algo; /* NULL unless given, for bench and solve too */
     const char *pers;                   /* exactly BLOCK_PERS_SIZE bytes */
-    const char *coinbase_addr;
+    bool pers_is_auto;                  /* --pers auto, and then pers is NULL */
+    const char *coinbase_addr;          /* generate's ADDRESS too */
     const char *coinbase_sig;
 
     /* The devices. */
     struct options_devices devices;
     unsigned threads;       /* 0 for one a core */
     unsigned max_temp;      /* degrees Celsius; 0 for no limit */
+    unsigned intensity;     /* percent, 1 to 100 */
     uint64_t max_memory;    /* bytes a device; 0 for no cap */
     unsigned shared_memory; /* KiB: 48, 64, 99 or 227; 0 for the best */
 
@@ -101,6 +137,25 @@ struct options {
     bool json;
     bool quiet; /* never together with debug */
     bool debug;
+
+    /* mine and check. */
+    struct options_interval interval;
+    bool when_mempool;
+    double max_difficulty; /* 0 for none */
+    const char *on_event;  /* a command for sh -c; generate has it too */
+    double power_price;    /* of a kWh; 0 unless given */
+
+    /* generate. */
+    bool empty; /* never together with transactions */
+    struct options_transactions transactions;
+    bool no_submit;
+    struct options_parent parent;
+    uint32_t block_time; /* Unix time; 0 unless given */
+    struct options_seed seed;
+    bool wait;
+
+    /* status: its URL, or else where --api-bind listens. Always set for that command. */
+    struct rpc_endpoint status_server;
 
     /* bench and solve. */
     double seconds;  /* above 0 */

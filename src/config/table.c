@@ -5,81 +5,131 @@
 
 #define MEMBER(name) offsetof(struct options, name), sizeof(__typeof__((struct options){0}.name))
 
+enum {
+    GENERATE = 1 << OPTIONS_GENERATE,
+    BENCH = 1 << OPTIONS_BENCH,
+    SOLVE = 1 << OPTIONS_SOLVE,
+    MINE = 1 << OPTIONS_MINE | 1 << OPTIONS_CHECK, /* check tries what mine would do */
+};
+
 const struct options_command_row options_commands[OPTIONS_HELP] = {
     [OPTIONS_MINE] = {"mine", "", "Mine until stopped (the default)"},
-    [OPTIONS_GENERATE] = {"generate", "N", "Mine exactly N accepted blocks and print their ids"},
+    [OPTIONS_GENERATE] = {"generate", "N [ADDRESS]",
+                          "Mine exactly N accepted blocks and print their ids"},
     [OPTIONS_CHECK] = {"check", "", "Test each step from node to device, with remedies"},
     [OPTIONS_DEVICES] = {"devices", "", "List the devices"},
     [OPTIONS_BENCH] = {"bench", "", "Time the search on random headers"},
     [OPTIONS_SOLVE] = {"solve", "", "Solve the hex headers on standard input"},
     [OPTIONS_BLOCKS] = {"blocks", "", "List the blocks found, with the state of each"},
+    [OPTIONS_STATUS] = {"status", "[URL]", "Show the live view of a running adit"},
 };
 
 const struct options_row options_rows[] = {
-    {"url", "URL", &options_url, MEMBER(urls), .letter = 'o', .is_secret = true, .heading = "Node",
-     .help = "The node's RPC address; repeat it for failover"},
-    {"user", "NAME", &options_user, MEMBER(user), .letter = 'u', .is_secret = true,
-     .help = "RPC user name"},
+    {"url", "URL", &options_url, MEMBER(urls), .letter = 'o', .is_secret = true,
+     .heading = "The node or pool, for mine, generate, check and blocks",
+     .help = "Node or stratum+tcp:// pool; repeat to fail over"},
+    {"user", "NAME", &options_password, MEMBER(user), .letter = 'u', .is_secret = true,
+     .help = "RPC user name, or worker name at a pool"},
     {"pass", "PASSWORD", &options_password, MEMBER(pass), .letter = 'p', .is_secret = true,
-     .help = "RPC password"},
-    {"cookie", "FILE", &options_cookie, MEMBER(cookies),
+     .help = "The password for either"},
+    {"cookie", "FILE", &options_cookie, MEMBER(cookies), .is_for_nodes = true,
      .help = "The node's cookie file; one, or one for each URL"},
-    {"datadir", "DIR", &options_path, MEMBER(datadir), .help = "The node's data directory"},
+    {"datadir", "DIR", &options_path, MEMBER(datadir), .is_for_nodes = true,
+     .help = "The node's data directory"},
     {"chain", "NAME[:NET]", &options_chain, MEMBER(chain),
      .help = "Chain, and network: main, test or regtest"},
-    {"ca-file", "FILE", &options_path, MEMBER(ca_file), .help = "Certificates to trust for https"},
-    {"zmq", "ENDPOINT", &options_zmq, MEMBER(zmq),
+    {"ca-file", "FILE", &options_path, MEMBER(ca_file), .help = "Certificates to trust for TLS"},
+    {"zmq", "ENDPOINT", &options_zmq, MEMBER(zmq), .is_for_nodes = true,
      .help = "Block notices (default: as the node announces)"},
-    {"longpoll", NULL, &options_flag, MEMBER(longpoll), .help = "Keep one long poll open as well"},
+    {"longpoll", NULL, &options_flag, MEMBER(longpoll), .is_for_nodes = true,
+     .help = "Keep one long poll open as well"},
     {"refresh", "SECONDS", &options_interval, MEMBER(refresh), .fallback = "5",
      .help = "Time between template refreshes"},
     {"rpc-timeout", "SECONDS", &options_interval, MEMBER(rpc_timeout), .fallback = "30",
      .help = "Time to wait for a reply"},
+    {"difficulty-scale", "N", &options_positive, MEMBER(difficulty_scale), .fallback = "1",
+     .commands = MINE, .help = "Divide a myr-gr pool's difficulty"},
 
-    {"coinbase-addr", "ADDRESS", &options_word, MEMBER(coinbase_addr), .heading = "Block",
-     .help = "Where the reward goes"},
-    {"coinbase-sig", "TEXT", &options_literal, MEMBER(coinbase_sig),
+    {"coinbase-addr", "ADDRESS", &options_word, MEMBER(coinbase_addr), .is_for_nodes = true,
+     .heading = "The block", .help = "Where the reward goes"},
+    {"coinbase-sig", "TEXT", &options_literal, MEMBER(coinbase_sig), .is_for_nodes = true,
      .help = "Text to put in the coinbase"},
     {"algo", "NAME", &options_algorithm, MEMBER(algo), .letter = 'a',
      .help = "Algorithm, like myr-gr or equihash144_5"},
-    {"pers", "TEXT", &options_pers, MEMBER(pers), .help = "Equihash personalization, 8 bytes"},
+    {"pers", "TEXT", &options_pers, MEMBER(pers),
+     .help = "Equihash personalization: 8 bytes, or auto"},
 
-    {"devices", "LIST", &options_device_list, MEMBER(devices), .letter = 'd', .heading = "Devices",
-     .help = "Like cuda:0,opencl:1,cpu (default: every GPU)"},
+    {"devices", "LIST", &options_device_list, MEMBER(devices), .letter = 'd',
+     .heading = "The devices", .help = "Like cuda:0,cpu, or none (default: every GPU)"},
     {"threads", "N", &options_threads, MEMBER(threads), .letter = 't',
      .help = "CPU threads (default: one a core)"},
+    {"intensity", "PERCENT", &options_percent, MEMBER(intensity), .fallback = "100",
+     .commands = MINE | GENERATE, .help = "Share of a device's time to use"},
     {"max-temp", "CELSIUS", &options_celsius, MEMBER(max_temp), .fallback = "85",
      .help = "Pause a GPU this hot; 0 never does"},
     {"max-memory", "SIZE", &options_size, MEMBER(max_memory),
-     .help = "Cap for each device, like 4G; a bare number is MiB"},
+     .help = "Cap for each device, like 4G"},
     {"shared-memory", "KIB", &options_geometry, MEMBER(shared_memory),
      .help = "Force a kernel geometry: 48, 64, 99 or 227"},
 
-    {"config", "FILE", &options_path, MEMBER(config), .letter = 'c', .is_not_in_file = true,
-     .heading = "Program", .help = "In place of ~/.config/adit/adit.conf"},
-    {"state-dir", "DIR", &options_path, MEMBER(state_dir),
-     .help = "In place of ~/.local/state/adit, for found blocks"},
+    {"stratum-bind", "[HOST:]PORT", &options_bind, MEMBER(stratum_bind), .is_for_nodes = true,
+     .commands = MINE | GENERATE, .heading = "For mine and generate",
+     .help = "Serve work to other miners"},
+    {"stratum-pass", "TEXT", &options_password, MEMBER(stratum_pass), .is_secret = true,
+     .is_for_nodes = true, .commands = MINE | GENERATE, .help = "A password that they must give"},
+    {"stratum-difficulty", "D", &options_positive, MEMBER(stratum_difficulty), .is_for_nodes = true,
+     .commands = MINE | GENERATE, .help = "Their first difficulty"},
     {"api-bind", "[HOST:]PORT", &options_bind, MEMBER(api_bind),
-     .help = "Serve status and metrics; a bare port is loopback"},
+     .help = "Serve the status page and metrics"},
+    {"on-event", "COMMAND", &options_literal, MEMBER(on_event), .commands = MINE | GENERATE,
+     .help = "Run it for each event, with JSON as its input"},
     {"time-limit", "SECONDS", &options_time_limit, MEMBER(time_limit),
      .help = "Stop after this long"},
+
+    {"power-price", "PRICE", &options_amount, MEMBER(power_price), .commands = MINE,
+     .heading = "For mine", .help = "The price of a kWh, to show the cost"},
+    {"interval", "SECONDS", &options_tip_age, MEMBER(interval), .is_for_nodes = true,
+     .commands = MINE, .help = "Only while the tip is at least this old"},
+    {"when-mempool", NULL, &options_flag, MEMBER(when_mempool), .is_for_nodes = true,
+     .commands = MINE, .help = "Only while a transaction waits"},
+    {"max-difficulty", "D", &options_amount, MEMBER(max_difficulty), .is_for_nodes = true,
+     .commands = MINE, .help = "Only at or below this difficulty"},
+
+    {"wait", NULL, &options_flag, MEMBER(wait), .is_not_in_file = true, .commands = GENERATE,
+     .heading = "For generate", .help = "Wait for a node that is starting"},
+    {"empty", NULL, &options_flag, MEMBER(empty), .is_not_in_file = true, .commands = GENERATE,
+     .help = "Take no transactions"},
+    {"tx", "TXID_OR_HEX", &options_transaction, MEMBER(transactions), .is_not_in_file = true,
+     .commands = GENERATE, .help = "Take exactly these, in order; repeat it"},
+    {"parent", "BLOCK_ID", &options_parent, MEMBER(parent), .is_not_in_file = true,
+     .commands = GENERATE, .help = "Build on this block, not on the tip"},
+    {"block-time", "UNIX", &options_unix_time, MEMBER(block_time), .is_not_in_file = true,
+     .commands = GENERATE, .help = "The first block's time"},
+    {"seed", "N", &options_seed, MEMBER(seed), .is_not_in_file = true, .commands = GENERATE,
+     .help = "Make the same block ids from the same inputs"},
+    {"no-submit", NULL, &options_flag, MEMBER(no_submit), .is_not_in_file = true,
+     .commands = GENERATE, .help = "Print each block's hex, and send nothing"},
+
+    {"seconds", "SECONDS", &options_interval, MEMBER(seconds), .fallback = "10",
+     .is_not_in_file = true, .commands = BENCH, .heading = "For bench",
+     .help = "Length of each measurement"},
+
+    {"nonces", "COUNT", &options_nonces, MEMBER(nonces), .is_not_in_file = true, .commands = SOLVE,
+     .heading = "For solve, with 80-byte headers", .help = "Nonces to try from the header's own"},
+    {"target", "HEX", &options_target, MEMBER(target), .is_not_in_file = true, .commands = SOLVE,
+     .help = "Highest winning hash, as the node prints it"},
+
+    {"config", "FILE", &options_path, MEMBER(config), .letter = 'c', .is_not_in_file = true,
+     .heading = "For every command", .help = "In place of ~/.config/adit/adit.conf"},
+    {"state-dir", "DIR", &options_path, MEMBER(state_dir),
+     .help = "In place of ~/.local/state/adit"},
     {"json", NULL, &options_flag, MEMBER(json), .help = "Write logs and results as JSON"},
     {"quiet", NULL, &options_flag, MEMBER(quiet), .letter = 'q', .help = "Log less"},
     {"debug", NULL, &options_flag, MEMBER(debug), .letter = 'D', .help = "Log more"},
-    {"version", .letter = 'V', .is_not_in_file = true, .command = OPTIONS_VERSION,
+    {"version", .letter = 'V', .is_not_in_file = true, .does = OPTIONS_VERSION,
      .help = "Print the version"},
-    {"help", .letter = 'h', .is_not_in_file = true, .command = OPTIONS_HELP,
+    {"help", .letter = 'h', .is_not_in_file = true, .does = OPTIONS_HELP,
      .help = "Print this text"},
-
-    {"seconds", "SECONDS", &options_interval, MEMBER(seconds), .fallback = "10",
-     .is_not_in_file = true, .command = OPTIONS_BENCH, .heading = "For bench",
-     .help = "Length of each measurement"},
-
-    {"nonces", "COUNT", &options_nonces, MEMBER(nonces), .is_not_in_file = true,
-     .command = OPTIONS_SOLVE, .heading = "For solve, with 80-byte headers",
-     .help = "Nonces to try from the header's own, up to 2^32"},
-    {"target", "HEX", &options_target, MEMBER(target), .is_not_in_file = true,
-     .command = OPTIONS_SOLVE, .help = "Highest winning hash, as the node prints it"},
 };
 
 const size_t options_row_count = COUNT_OF(options_rows);
@@ -93,6 +143,11 @@ const struct options_row *options_row_find(const char *name)
     return NULL;
 }
 
+bool options_row_is_taken_by(const struct options_row *row, enum options_command command)
+{
+    return !row->commands || row->commands & 1U << command;
+}
+
 static void print_option(FILE *out, const struct options_row *row)
 {
     if (row->heading)
@@ -100,7 +155,7 @@ static void print_option(FILE *out, const struct options_row *row)
     char letter[] = {'-', row->letter, ',', '\0'};
     char usage[32];
     snprintf(usage, sizeof usage, "--%s %s", row->name, row->argument ? row->argument : "");
-    fprintf(out, " %3s %-23s  %s", row->letter ? letter : "", usage, row->help);
+    fprintf(out, " %3s %-26s %s", row->letter ? letter : "", usage, row->help);
     if (row->fallback)
         fprintf(out, " (default: %s)", row->fallback);
     fputc('\n', out);
@@ -113,7 +168,7 @@ void options_print_help(FILE *out)
           "\nCommands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(options_commands); i++)
-        fprintf(out, " %-8s %-2s  %s\n", options_commands[i].name, options_commands[i].argument,
+        fprintf(out, " %-8s %-11s  %s\n", options_commands[i].name, options_commands[i].argument,
                 options_commands[i].help);
     for (size_t i = 0; i < options_row_count; i++)
         print_option(out, &options_rows[i]);

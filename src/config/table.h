@@ -6,7 +6,7 @@
 #include "src/config/values.h"
 
 enum {
-    OPTIONS_ROWS_MAX = 48
+    OPTIONS_ROWS_MAX = 64
 };
 
 struct options_row {
@@ -20,9 +20,9 @@ struct options_row {
     char letter;          /* the short option, or 0 */
     bool is_secret;       /* may hold a password: never quoted, and overwritten in argv */
     bool is_not_in_file;
-    /* Unless OPTIONS_MINE: the only command that takes the option or, for a row without a type,
-     * the command that the option stands for. */
-    enum options_command command;
+    bool is_for_nodes;         /* means nothing with a pool */
+    unsigned commands;         /* 1 << each command that takes the option; 0 if all do */
+    enum options_command does; /* for a row without a type: the command that it stands for */
 };
 
 extern const struct options_row options_rows[];
@@ -30,6 +30,8 @@ extern const size_t options_row_count;
 
 /* The row with exactly this name, or NULL. */
 const struct options_row *options_row_find(const char *name);
+
+bool options_row_is_taken_by(const struct options_row *row, enum options_command command);
 
 struct options_command_row {
     const char *name;

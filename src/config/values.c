@@ -151,6 +151,64 @@ static bool parse_time_limit(void *member, struct error *error, const char *text
     return read_seconds(member, error, text, true);
 }
 
+static bool parse_tip_age(void *member, struct error *error, const char *text)
+{
+    struct options_interval *interval = member;
+    interval->is_set = read_seconds(&interval->seconds, error, text, true);
+    return interval->is_set;
+}
+
+/* With an exponent too, since nodes print a test network's difficulty that way. */
+static bool parse_amount(void *member, struct error *error, const char *text)
+{
+    double *amount = member;
+    char *end;
+    *amount = strtod(text, &end);
+    if (!strchr(DIGITS ".", text[0]) || text[strspn(text, DIGITS ".eE+-")] || *end ||
+        *amount > 1e30)
+        return error_set(error, "expected a number like 4000, 0.25 or 2e-4");
+    return true;
+}
+
+static bool parse_positive(void *member, struct error *error, const char *text)
+{
+    return parse_amount(member, error, text) &&
+           (*(double *)member > 0 || error_set(error, "expected a number above 0"));
+}
+
+static bool parse_percent(void *member, struct error *error, const char *text)
+{
+    static const struct unit units[] = {{{"%", ""}, 1}, {{NULL}, 0}};
+    double percent = read_quantity(text, units);
+    if (percent < 1 || percent > 100 || percent != (unsigned)percent)
+        return error_set(error, "expected a whole percentage from 1 to 100");
+    *(unsigned *)member = (unsigned)percent;
+    return true;
+}
+
+static bool parse_unix_time(void *member, struct error *error, const char *text)
+{
+    uint64_t seconds;
+    if (!options_read_integer(&seconds, error, text, 1, UINT32_MAX))
+        return error_set(error, "expected seconds since 1970, as `date +%%s` prints them");
+    *(uint32_t *)member = (uint32_t)seconds;
+    return true;
+}
+
+static bool parse_seed(void *member, struct error *error, const char *text)
+{
+    struct options_seed *seed = member;
+    seed->is_set = options_read_integer(&seed->value, error, text, 0, UINT64_MAX);
+    return seed->is_set;
+}
+
+static bool parse_parent(void *member, struct error *error, const char *text)
+{
+    struct options_parent *parent = member;
+    parent->is_set = block_display_parse(parent->id.bytes, text);
+    return parent->is_set || error_set(error, "expected a block's id, in 64 hex digits");
+}
+
 static bool parse_target(void *member, struct error *error, const char *text)
 {
     struct options_target *target = member;
@@ -169,6 +227,34 @@ static bool parse_string(void *member, struct error *error, const char *text)
     return *string || !text[0] || error_set(error, "out of memory");
 }
 
+static void release_string(void *member)
+{
+    free(*(char **)member);
+}
+
+static bool parse_transaction(void *member, struct error *error, const char *text)
+{
+    struct options_transactions *list = member;
+    size_t length = strspn(text, DIGITS "abcdefABCDEF");
+    if (text[length] || length % 2 || length < 64)
+        return error_set(error, "expected a transaction's id, or a whole transaction, in hex");
+    char **items = reallocarray(list->items, list->count + 1, sizeof *items);
+    if (items)
+        list->items = items;
+    if (!items || !(items[list->count] = strdup(text)))
+        return error_set(error, "out of memory");
+    options_lower(items[list->count++]);
+    return true;
+}
+
+static void release_transactions(void *member)
+{
+    struct options_transactions *list = member;
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+}
+
 static bool parse_password(void *member, struct error *error, const char *text)
 {
     if (strlen(text) >= RPC_SECRET_MAX)
@@ -176,17 +262,11 @@ static bool parse_password(void *member, struct error *error, const char *text)
     return parse_string(member, error, text);
 }
 
-static bool parse_user(void *member, struct error *error, const char *text)
-{
-    if (strchr(text, ':'))
-        return error_set(error, "a user name cannot hold a colon; give the password with --pass");
-    return parse_password(member, error, text);
-}
-
 static bool parse_pers(void *member, struct error *error, const char *text)
 {
-    if (strlen(text) != BLOCK_PERS_SIZE)
-        return error_set(error, "expected exactly %d bytes, like ZcashPoW", BLOCK_PERS_SIZE);
+    if (strlen(text) != BLOCK_PERS_SIZE && strcasecmp(text, "auto") != 0)
+        return error_set(error, "expected exactly %d bytes, like ZcashPoW, or auto",
+                         BLOCK_PERS_SIZE);
     return parse_string(member, error, text);
 }
 
@@ -217,7 +297,11 @@ static bool parse_url(void *member, struct error *error, const char *text)
     struct options_urls *urls = member;
     if (urls->count == OPTIONS_URLS_MAX)
         return error_set(error, "at most %d nodes may be given", OPTIONS_URLS_MAX);
-    return rpc_endpoint_parse(&urls->endpoints[urls->count++], error, text);
+    struct rpc_endpoint *added = &urls->endpoints[urls->count++];
+    if (!rpc_endpoint_parse(added, error, text))
+        return false;
+    return rpc_endpoint_is_pool(added) == rpc_endpoint_is_pool(urls->endpoints) ||
+           error_set(error, "pools and nodes cannot be mixed; give only one kind");
 }
 
 static bool parse_cookie(void *member, struct error *error, const char *path)
@@ -282,13 +366,16 @@ static bool add_device(struct options_devices *devices, struct error *error, con
 
 static bool parse_devices(void *member, struct error *error, const char *text)
 {
+    struct options_devices *devices = member;
     do {
         size_t length = strcspn(text, ", \t");
-        if (!add_device(member, error, text, length))
+        if (length == 4 && strncasecmp(text, "none", length) == 0)
+            devices->is_none = true;
+        else if (!add_device(devices, error, text, length))
             return false;
         text += length + strspn(text + length, ", \t");
     } while (*text);
-    return true;
+    return !(devices->is_none && devices->count) || error_set(error, "none must stand alone");
 }
 
 static bool parse_bind(void *member, struct error *error, const char *text)
@@ -318,17 +405,26 @@ const struct options_type options_size = {.parse = parse_size};
 const struct options_type options_interval = {.parse = parse_interval};
 const struct options_type options_time_limit = {.parse = parse_time_limit};
 const struct options_type options_target = {.parse = parse_target};
-const struct options_type options_word = {parse_string, .is_string = true};
-const struct options_type options_literal = {parse_string, .is_string = true, .is_literal = true};
-const struct options_type options_path = {parse_string, .is_string = true, .is_path = true};
-const struct options_type options_password = {parse_password, .is_string = true,
+const struct options_type options_word = {parse_string, .release = release_string};
+const struct options_type options_literal = {parse_string, .release = release_string,
+                                             .is_literal = true};
+const struct options_type options_path = {parse_string, .release = release_string, .is_path = true};
+const struct options_type options_password = {parse_password, .release = release_string,
                                               .is_literal = true};
-const struct options_type options_user = {parse_user, .is_string = true, .is_literal = true};
-const struct options_type options_pers = {parse_pers, .is_string = true};
-const struct options_type options_zmq = {parse_zmq, .is_string = true};
+const struct options_type options_pers = {parse_pers, .release = release_string};
+const struct options_type options_zmq = {parse_zmq, .release = release_string};
 const struct options_type options_algorithm = {.parse = parse_algorithm};
 const struct options_type options_url = {parse_url, .is_list = true};
 const struct options_type options_cookie = {parse_cookie, .is_path = true, .is_list = true};
 const struct options_type options_chain = {.parse = parse_chain};
 const struct options_type options_device_list = {parse_devices, .is_list = true};
 const struct options_type options_bind = {.parse = parse_bind};
+const struct options_type options_positive = {.parse = parse_positive};
+const struct options_type options_amount = {.parse = parse_amount};
+const struct options_type options_percent = {.parse = parse_percent};
+const struct options_type options_tip_age = {.parse = parse_tip_age};
+const struct options_type options_unix_time = {.parse = parse_unix_time};
+const struct options_type options_seed = {.parse = parse_seed};
+const struct options_type options_parent = {.parse = parse_parent};
+const struct options_type options_transaction = {parse_transaction, .release = release_transactions,
+                                                 .is_list = true};

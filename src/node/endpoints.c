@@ -239,6 +239,10 @@ enum locate_result locate_nodes(struct locate_nodes *nodes, struct error *error,
                                 const struct options *options)
 {
     memset(nodes, 0, sizeof *nodes);
+    if (options->is_pool) {
+        error_format(error, "%s is a pool, not a node", options->urls.endpoints[0].url);
+        return LOCATE_WRONG_USAGE;
+    }
     enum locate_result result = options->urls.count > 0 ? complete_urls(nodes, error, options)
                                                         : discover_one(nodes, error, options);
     for (size_t i = 0; i < nodes->count && options->ca_file; i++)

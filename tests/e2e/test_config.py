@@ -60,13 +60,6 @@ def test_the_example_can_be_used_as_it_is(adit, start_node):
     assert result.expect().lines == node.rpc.ids_above(0)
 
 
-def test_a_pool_url_is_explained_in_one_line(adit):
-    log = adit.run("-o", "stratum+tcp://127.0.0.1:1").expect(Exit.USAGE).log
-    [line] = log.splitlines()
-    assert "pool" in line
-    assert "node" in line
-
-
 @pytest.mark.parametrize(
     ("words", "expected"),
     [

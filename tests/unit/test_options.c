@@ -47,7 +47,7 @@ static void wrong_usage_names_its_cause(void **state)
     home_refuse(ARGS("generate"), "needs the number of blocks");
     home_refuse(ARGS("generate", "0"), "from 1 to");
     home_refuse(ARGS("generate", "1e3"), "whole number");
-    home_refuse(ARGS("generate", "1", "2"), "argument 3 is one too many");
+    home_refuse(ARGS("generate", "1", "A", "B"), "argument 4 is one too many");
     home_refuse(ARGS("--seconds", "5"), "only for `adit bench`");
     home_refuse(ARGS("--colour"), "option --colour");
     home_refuse(ARGS("-x"), "unknown option -x");
@@ -57,7 +57,6 @@ static void wrong_usage_names_its_cause(void **state)
     home_refuse(ARGS("-qD"), "not both");
     home_refuse(ARGS("-p", "x", "--cookie", "y"), "not both");
     home_refuse(ARGS("-o", "a:1", "-p", "x", "-o", "b:1", "-p", "y"), "given twice");
-    home_refuse(ARGS("-o", "stratum+tcp://pool.example:3333"), "mines solo");
     home_refuse(ARGS("--chain", "nocoin"), "myriadcoin");
 }
 
@@ -159,6 +158,89 @@ static void urls_are_split_from_their_credentials(void **state)
     home_refuse(ARGS("-o", "http://u:p@node.example/a@other.example"), "%2F");
 }
 
+#define ID "00000000000000000000000000000000000000000000000000000000000000AB"
+
+static void generate_takes_its_controls(void **state)
+{
+    (void)state;
+    const struct options *options =
+        home_parse(ARGS("generate", "2", "mAddress", "--tx", ID, "--tx=" ID "ff", "--parent", ID,
+                        "--seed", "0", "--block-time", "1800000000", "--wait", "--no-submit"));
+    assert_string_equal(options->coinbase_addr, "mAddress");
+    assert_int_equal(options->transactions.count, 2);
+    assert_string_equal(options->transactions.items[1] + 62, "abff");
+    assert_true(options->parent.is_set && options->parent.id.bytes[0] == 0xab);
+    assert_true(options->seed.is_set && options->seed.value == 0);
+    assert_true(options->block_time == 1800000000 && options->wait && options->no_submit);
+    home_refuse(ARGS("generate", "1", "--empty", "--tx", ID), "not both");
+    home_refuse(ARGS("generate", "1", "--tx", ID "f"), "in hex");
+    home_refuse(ARGS("generate", "1", "--parent", "7"), "64 hex digits");
+    home_refuse(ARGS("generate", "1", "mOne", "--coinbase-addr", "mOther"), "differ");
+    home_refuse(ARGS("--empty"), "only for `adit generate`");
+}
+
+static void mine_takes_its_limits(void **state)
+{
+    (void)state;
+    const struct options *options = home_parse(ARGS("--interval", "0", "--max-difficulty", "2e-4",
+                                                    "--intensity", "50%", "--power-price", ".3"));
+    assert_true(options->interval.is_set && options->interval.seconds == 0);
+    assert_true(options->max_difficulty == 2e-4 && options->power_price == 0.3);
+    assert_int_equal(options->intensity, 50);
+    assert_false(home_parse(NO_ARGS)->interval.is_set);
+    home_refuse(ARGS("--intensity", "0"), "from 1 to 100");
+    home_refuse(ARGS("--power-price", "0,3"), "a number like");
+    home_refuse(ARGS("--stratum-difficulty", "0"), "above 0");
+    home_refuse(ARGS("generate", "1", "--when-mempool"), "only for `adit mine`;");
+
+    home_write(USER_CONFIG, "interval = 2m\n");
+    assert_true(home_parse(ARGS("check"))->interval.seconds == 120);
+    assert_false(home_parse(ARGS("generate", "1"))->interval.is_set);
+}
+
+static void no_device_needs_other_miners(void **state)
+{
+    (void)state;
+    const struct options *options = home_parse(ARGS("-d", "none", "--stratum-bind", "3333"));
+    assert_true(options->devices.is_none && options->stratum_bind.port == 3333);
+    home_refuse(ARGS("-d", "none"), "--stratum-bind");
+    home_refuse(ARGS("-d", "none,cpu", "--stratum-bind", "3333"), "alone");
+}
+
+static void pools_get_worker_and_password(void **state)
+{
+    (void)state;
+    home_write(USER_CONFIG, "user = node\npass = " SECRET "\ncoinbase-addr = mOwn\n");
+    const struct options *options =
+        home_parse(ARGS("-o", "stratum+tcp://a.example:1/", "-o", "stratum+ssl://own:y@[::1]:2",
+                        "-u", "me:rig", "--pers", "auto"));
+    const struct rpc_endpoint *pools = options->urls.endpoints;
+    assert_true(options->is_pool && options->pers_is_auto && options->difficulty_scale == 1);
+    assert_false(options->pers || options->coinbase_addr);
+    assert_true(pools[0].scheme == RPC_STRATUM_TCP && pools[1].scheme == RPC_STRATUM_SSL);
+    assert_string_equal(pools[0].url, "stratum+tcp://a.example:1");
+    assert_string_equal(pools[0].user, "me:rig");
+    assert_string_equal(pools[0].password, "");
+    assert_string_equal(pools[1].user, "own");
+    assert_string_equal(pools[1].password, "y");
+    home_refuse(ARGS("-o", "stratum+tcp://a:1"), "-u WORKER");
+    home_refuse(ARGS("-o", "stratum+tcp://w@a"), "needs a port");
+    home_refuse(ARGS("-o", "stratum+tcp://w@a:1", "-o", "b:1"), "cannot be mixed");
+    home_refuse(ARGS("-o", "stratum+tcp://w@a:1", "--coinbase-addr", "mOwn"), "is a pool's");
+    home_refuse(ARGS("-o", "stratum+tcp://w@a:1", "generate", "1"), "needs a node");
+}
+
+static void status_finds_its_server(void **state)
+{
+    (void)state;
+    home_refuse(ARGS("status"), "--api-bind");
+    assert_string_equal(home_parse(ARGS("status", "81"))->status_server.url,
+                        "http://127.0.0.1:81/");
+    assert_string_equal(home_parse(ARGS("status", "rig:82"))->status_server.url, "http://rig:82/");
+    home_write(USER_CONFIG, "api-bind = [::1]:83\n");
+    assert_string_equal(home_parse(ARGS("status"))->status_server.url, "http://[::1]:83/");
+}
+
 static void passwords_leave_argv(void **state)
 {
     (void)state;
@@ -198,7 +280,7 @@ static void errors_quote_no_password(void **state)
         ARGS("--zmq", "http://me:hunter2@host:1"),
         ARGS("-o", "http://me:hunter2"),
         ARGS("-o", "http://me:hunter2@ho st:1"),
-        ARGS("-o", "stratum://me:hunter2@host:1"),
+        ARGS("-o", "stratum2+tcp://me:hunter2@host:1"),
     };
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         assert_null(home_try(lines[i]));
@@ -219,6 +301,11 @@ int main(void)
         HOME_TEST(names_take_their_usual_spellings),
         HOME_TEST(bare_port_binds_loopback),
         HOME_TEST(urls_are_split_from_their_credentials),
+        HOME_TEST(generate_takes_its_controls),
+        HOME_TEST(mine_takes_its_limits),
+        HOME_TEST(no_device_needs_other_miners),
+        HOME_TEST(pools_get_worker_and_password),
+        HOME_TEST(status_finds_its_server),
         HOME_TEST(passwords_leave_argv),
         HOME_TEST(errors_quote_no_password),
     };
