@@ -17,7 +17,7 @@ from node.encoding import from_shown, little, sha256d, shown
 from node.proof import Equihash, Proof
 from node.settings import Settings
 from node.template import FEE, FUND_SCRIPT, Json, Template, invent_transactions
-from node.transaction import Output
+from node.transaction import Output, Transaction
 from node.tree import Entry, Tree
 
 # Real nodes find these faults only after storing the block, and so remember it as invalid.
@@ -50,12 +50,13 @@ class Ledger:
         self.tree = Tree(
             from_shown(settings.genesis or self.network.genesis),
             self.network.height if settings.height is None else settings.height,
-            int(time.time()),
+            int(time.time()) - settings.tip_age,
             self.chain.version,
         )
         self._on_tip = on_tip
         self._edition = 0
-        self._cached: tuple[str, Json] = ("", {})
+        self._cached: Json = {}
+        self._cached_at = 0.0
 
     @property
     def bits(self) -> int:
@@ -112,11 +113,15 @@ class Ledger:
             exhausted_algorithm=self._exhausted_algorithm(parent),
         )
 
+    def mempool(self) -> list[Transaction]:
+        """The transactions that wait for a block. Each new tip or change brings others."""
+        seed = sha256d(self.tree.tip.id + little(self._edition))
+        return invent_transactions(self.settings, self._context(self.tree.tip), seed)
+
     def _offer(self) -> Template:
         tip, version = self.tree.tip, self.chain.version
         context = self._context(tip)
-        seed = sha256d(tip.id + little(self._edition))
-        transactions = invent_transactions(self.settings, context, seed)
+        transactions = self.mempool()
         tip.fees.update((each.id, FEE) for each in transactions)
         tip.offered_bits.add(self.bits)
         if self.chain.multi_algorithm:
@@ -131,11 +136,13 @@ class Ledger:
     def template(self) -> Json:
         """The present template."""
         self._edition += self.settings.churn
-        if self._cached[0] != self.template_id:
-            self._cached = (self.template_id, self._offer().to_json())
-        members = self._cached[1]
-        now = max(int(time.time()), members["mintime"])
-        return members | {"curtime": now, "longpollid": self.template_id}
+        is_young = time.monotonic() < self._cached_at + self.settings.template_cache
+        if self._cached.get("longpollid") != self.template_id and not (
+            is_young and self._cached.get("previousblockhash") == shown(self.tree.tip.id)
+        ):
+            self._cached = self._offer().to_json() | {"longpollid": self.template_id}
+            self._cached_at = time.monotonic()
+        return self._cached | {"curtime": max(int(time.time()), self._cached["mintime"])}
 
     def _known(self, block: Block) -> str | None:
         entry = self.tree.find(block.header.id)
@@ -163,20 +170,24 @@ class Ledger:
         if not (parent and parent.valid):
             return "bad-prevblk" if parent else "prev-blk-not-found"
         fault = judge(block, self._context(parent)) or self.settings.reject
-        entry = Entry(
-            header.id, parent.id, parent.height + 1, header.time, header.version, block, not fault
-        )
+        place = (header.id, parent.id, parent.height + 1)
+        entry = Entry(*place, header.time, header.version, parent.work + 1, block, not fault)
         if not fault or fault in _REMEMBERED:
             self.tree.add(entry)
         return None if self._announce(entry) else fault or "inconclusive"
 
-    def add_rivals(self, count: int, replacing: int) -> None:
+    def add_rivals(self, count: int, replacing: int, weight: int, miner: str) -> None:
         """Make up `count` blocks by other miners, on the block `replacing` below the tip."""
         entry = next(itertools.islice(self.tree.lineage(self.tree.tip), replacing, None))
         for _ in range(count):
             now = max(int(time.time()), self.tree.median_time(entry) + 1)
-            entry = self.tree.add_rival(entry, now)
+            entry = self.tree.add_rival(entry, now, weight, miner)
         self._announce(entry)
+
+    def invalidate(self, entry: Entry) -> None:
+        """Declare a block invalid."""
+        self.tree.invalidate(entry)
+        self._announce(self.tree.tip)
 
     def _announce(self, entry: Entry) -> bool:
         if self.tree.tip is entry:

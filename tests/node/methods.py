@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 
 from node.block import Block, Layout
@@ -16,6 +17,7 @@ from node.zcash import BRANCHES
 UNKNOWN_METHOD = -32601
 
 _BLOCKS_BEHIND = 100_000
+_ZCASH_SPACING = 75
 _CANOPY = 0xE9FF75A6
 _NAMES_OF_ALGORITHMS = {bits: name for name, bits in ALGORITHM_BITS.items()}
 
@@ -47,10 +49,13 @@ class Methods:
             "getblocktemplate": self._block_template,
             "getmininginfo": self._mining_info,
             "getnetworkinfo": self._network_info,
+            "getrawmempool": lambda: [shown(each.id) for each in ledger.mempool()],
+            "invalidateblock": lambda block_id: ledger.invalidate(self._find(block_id)),
             "submitblock": self._submit_block,
             "validateaddress": self._validate_address,
         }
         if not self._is_zebra:
+            self.table["getchaintips"] = self._chain_tips
             self.table["getconnectioncount"] = lambda: ledger.settings.peers
         if self._is_core:
             self.table["getzmqnotifications"] = self._zmq_notifications
@@ -135,6 +140,17 @@ class Methods:
         ids = [shown(each.id) for each in entry.block.transactions] if entry.block else []
         return self._describe(entry) | {"tx": ids}
 
+    def _chain_tips(self) -> list[Json]:
+        tips = []
+        for entry, length in self._tree.tips():
+            aside = "valid-fork" if entry.valid else "invalid"
+            place = {"height": entry.height, "hash": shown(entry.id), "branchlen": length}
+            tips.append(place | {"status": aside if length else "active"})
+        return sorted(tips, key=lambda tip: tip["height"], reverse=True)
+
+    def _chain_work(self, entry: Entry) -> str:
+        return f"{entry.work * (2**256 // (target_of(self._chain.bits) + 1)):064x}"
+
     def _describe(self, entry: Entry) -> Json:
         members = {
             "hash": shown(entry.id),
@@ -142,9 +158,12 @@ class Methods:
             "height": entry.height,
             "version": entry.version,
             "time": entry.time,
-            "mediantime": self._tree.median_time(entry),
             "bits": f"{entry.block.header.bits if entry.block else self._ledger.bits:08x}",
         }
+        if not self._is_zebra:
+            members["chainwork"] = self._chain_work(entry)
+        if self._is_core:
+            members["mediantime"] = self._tree.median_time(entry)
         if entry.height:
             members["previousblockhash"] = shown(entry.previous)
         if self._chain.multi_algorithm:
@@ -173,10 +192,12 @@ class Methods:
         }
 
     def _chain_info(self) -> Json:
-        tip, syncing = self._tree.tip, self._ledger.settings.syncing
+        tip, settings = self._tree.tip, self._ledger.settings
+        syncing = settings.syncing
         expected = tip.height + _BLOCKS_BEHIND * syncing
         members = self._summary() | {
-            "headers": tip.height if self._is_zebra else expected,
+            "headers": tip.height if self._is_zebra else expected + settings.headers_ahead,
+            "chainwork": 0 if self._is_zebra else self._chain_work(tip),
             "bestblockhash": shown(tip.id),
             "verificationprogress": tip.height / expected if syncing else 1.0,
             "pruned": False,
@@ -185,8 +206,17 @@ class Methods:
             median = self._tree.median_time(tip)
             return members | {"mediantime": median, "initialblockdownload": syncing}
         if self._is_zebra:
-            members["estimatedheight"] = expected
+            missed = max(int(time.time()) - tip.time, 0) // _ZCASH_SPACING
+            members["estimatedheight"] = expected + missed
+        if self._chain.symbol:
+            members["synced"] = self._longest_chain() == tip.height > 0
         return members | self._upgrades()
+
+    def _longest_chain(self) -> int:
+        """The height that Komodo's peers claim; 0 without any."""
+        settings = self._ledger.settings
+        ahead = settings.peers_ahead + _BLOCKS_BEHIND * settings.syncing
+        return self._tree.tip.height + ahead if settings.peers else 0
 
     def _upgrades(self) -> Json:
         branches = {"Sapling": BRANCHES[4]}
@@ -213,7 +243,10 @@ class Methods:
     def _info(self) -> Json:
         members = self._network_info() | self._summary()
         members["testnet"] = members.pop("chain") == "test"
-        return members | {"name": self._chain.symbol} if self._chain.symbol else members
+        if self._chain.symbol:
+            members["name"], members["longestchain"] = self._chain.symbol, self._longest_chain()
+            members["synced"] = self._chain_info()["synced"]
+        return members
 
     def _mining_info(self) -> Json:
         rate = 2**256 / (target_of(self._ledger.bits) + 1) / SPACING

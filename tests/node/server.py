@@ -73,10 +73,14 @@ class Node:
         with self._ledger.changed:
             self._ledger.change(**changes)
 
-    def mine(self, count: int = 1, replacing: int = 0) -> str:
-        """Add other miners' blocks, forking `replacing` blocks below the tip; gives the new tip."""
+    def mine(self, count: int = 1, replacing: int = 0, weight: int = 1, miner: str = "") -> str:
+        """Add other miners' blocks, forking `replacing` blocks below the tip; gives the new tip.
+
+        Each has the work of `weight` usual blocks. Two nodes make up the same blocks unless
+        `miner` differs.
+        """
         with self._ledger.changed:
-            self._ledger.add_rivals(count, replacing)
+            self._ledger.add_rivals(count, replacing, weight, miner)
             return shown(self._ledger.tree.tip.id)
 
     @property

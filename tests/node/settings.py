@@ -12,6 +12,7 @@ class Settings:
     chain: str
     network: str = "regtest"
     height: int | None = None  # of the tip at the start
+    tip_age: int = 60  # seconds, at the start
     genesis: str | None = None  # with `subversion`: pose as some other fork
     subversion: str | None = None
     zmq: bool = False
@@ -27,6 +28,7 @@ class Settings:
     transactions: int = 0  # in a template, besides the coinbase
     transaction_size: int = 0  # bytes of padding in each
     churn: bool = False  # other transactions in every template
+    template_cache: float = 0  # seconds that a template outlives a change of the mempool
 
     payee: str | None = None  # of a coinbase that the node builds
     shielded: bool = False  # pay a shielded address instead
@@ -35,4 +37,6 @@ class Settings:
 
     peers: int = 1
     syncing: bool = False
+    headers_ahead: int = 0  # known headers without blocks; Zebra does not show them
+    peers_ahead: int = 0  # Komodo's `longestchain` is this far above the tip
     reject: str | None = None  # turn down every valid block for this reason

@@ -82,6 +82,38 @@ def test_races_and_reorganisations(start):
     assert (node.mined, node.rpc.height()) == ([], 1002)
 
 
+def tips(node):
+    return [(tip["height"], tip["branchlen"], tip["status"]) for tip in node.rpc("getchaintips")]
+
+
+def test_the_most_work_wins_until_it_is_declared_invalid(start):
+    node = start(height=100)
+    long = node.mine(3)
+    heavy = node.mine(1, replacing=3, weight=4)
+    assert tips(node) == [(103, 3, "valid-fork"), (101, 0, "active")]
+    work = node.rpc("getblockchaininfo")["chainwork"]
+    assert node.rpc("getblockheader", heavy)["chainwork"] == work
+    assert node.rpc("getblockheader", long)["chainwork"] < work
+    assert error_of(node.rpc, "getblockhash", 102) == -8
+
+    node.rpc("invalidateblock", heavy)
+    assert node.rpc("getbestblockhash") == long
+    node.rpc("invalidateblock", node.rpc("getblockhash", 99))
+    assert tips(node) == [(103, 5, "invalid"), (101, 3, "invalid"), (98, 0, "active")]
+    assert node.mine() == node.rpc("getblockhash", 99)
+
+
+def test_a_cached_template_lags_behind_the_mempool(start):
+    node = start(template_cache=3600)
+    node.rpc("getblocktemplate", RULES)
+    node.change(transactions=2)
+    assert len(node.rpc("getrawmempool")) == 2
+    assert node.rpc("getblocktemplate", RULES)["transactions"] == []
+    node.mine()
+    offered = node.rpc("getblocktemplate", RULES)["transactions"]
+    assert [each["txid"] for each in offered] == node.rpc("getrawmempool")
+
+
 def test_remembers_an_invalid_block(start):
     node = start()
     template = node.rpc("getblocktemplate", RULES)

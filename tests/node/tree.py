@@ -1,4 +1,4 @@
-"""The block tree and its best chain. All blocks weigh the same, and the first seen wins a tie."""
+"""The block tree and its best chain. The most work wins, and of equals the first seen."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ SPACING = 60
 class Entry:
     """A known block. One that the node made up, as history or as a rival's, has no `block`.
 
-    `fees` and `offered_bits` gather what templates on top of it have offered.
+    `work` is that of the chain up to it, in blocks: whatever their `bits`, all weigh one unless a
+    rival is made heavier. `fees` and `offered_bits` gather what templates on it have offered.
     """
 
     id: bytes
@@ -24,6 +25,7 @@ class Entry:
     height: int
     time: int
     version: int
+    work: int
     block: Block | None = None
     valid: bool = True
     fees: dict[bytes, int] = field(default_factory=dict)
@@ -31,7 +33,7 @@ class Entry:
 
 
 class Tree:
-    """Blocks above a made-up history that ends at `height`.
+    """Blocks above a made-up history that ends at `height` and `time`.
 
     Made-up ids depend only on the genesis block, so that two trees agree until they are given
     different blocks. They end in their height, so a long history costs no memory.
@@ -50,8 +52,9 @@ class Tree:
 
     def _history(self, height: int) -> Entry:
         own, previous = self._history_id(height), self._history_id(height - 1)
-        time = max(self._time - SPACING * (self._base - height + 1), 0)
-        return self._entries.setdefault(own, Entry(own, previous, height, time, self._version))
+        time = max(self._time - SPACING * (self._base - height), 0)
+        entry = Entry(own, previous, height, time, self._version, height + 1)
+        return self._entries.setdefault(own, entry)
 
     def find(self, block_id: bytes) -> Entry | None:
         """The block with this id, on any branch."""
@@ -62,7 +65,7 @@ class Tree:
 
     def at(self, height: int) -> Entry | None:
         """The best chain's block at this height."""
-        if height in self._best or not 0 <= height <= self._base:
+        if height in self._best or not 0 <= height <= min(self._base, self.tip.height):
             return self._best.get(height)
         return self._history(height)
 
@@ -86,19 +89,45 @@ class Tree:
         return self.tip.height - entry.height + 1 if self.at(entry.height) is entry else -1
 
     def add(self, entry: Entry) -> None:
-        """Record a block whose parent is known, and reorganise if its branch is now longest."""
+        """Record a block whose parent is known, and reorganise if its branch has the most work."""
         self._entries[entry.id] = entry
-        if entry.valid and entry.height > self.tip.height:
-            self.tip = entry
-            for each in self.lineage(entry):
-                if self.at(each.height) is each:
-                    break
-                self._best[each.height] = each
+        if entry.valid and entry.work > self.tip.work:
+            self._move_to(entry)
 
-    def add_rival(self, parent: Entry, time: int) -> Entry:
-        """Make up someone else's block on `parent`."""
-        ids = (sha256d(parent.id + little(attempt)) for attempt in itertools.count())
+    def _move_to(self, tip: Entry) -> None:
+        branch = list(itertools.takewhile(self._is_aside, self.lineage(tip)))
+        for height in range(tip.height + 1, self.tip.height + 1):
+            self._best.pop(height, None)
+        self._best |= {each.height: each for each in branch}
+        self.tip = tip
+
+    def _is_aside(self, entry: Entry) -> bool:
+        return self.at(entry.height) is not entry
+
+    def add_rival(self, parent: Entry, time: int, weight: int, miner: str) -> Entry:
+        """Make up someone else's block on `parent`. Its id depends on `miner`."""
+        ids = (sha256d(parent.id + little(n) + miner.encode()) for n in itertools.count())
         fresh = next(each for each in ids if each not in self._entries)
-        entry = Entry(fresh, parent.id, parent.height + 1, time, self._version)
+        entry = Entry(
+            fresh, parent.id, parent.height + 1, time, self._version, parent.work + weight
+        )
         self.add(entry)
         return entry
+
+    def invalidate(self, entry: Entry) -> None:
+        """Mark a block and all above it as invalid, and go to the best chain that remains."""
+        known = [*map(self._history, range(entry.height - 1, self._base)), *self._entries.values()]
+        doomed = {entry.id}
+        for each in sorted(known, key=lambda each: each.height):
+            if each.id in doomed or each.previous in doomed:
+                each.valid = False
+                doomed.add(each.id)
+        valid = (each for each in self._entries.values() if each.valid)
+        self._move_to(max(valid, key=lambda each: each.work))
+
+    def tips(self) -> Iterator[tuple[Entry, int]]:
+        """The end of each branch, and how many of its blocks are off the best chain."""
+        parents = {each.previous for each in self._entries.values()}
+        for entry in list(self._entries.values()):
+            if entry is self.tip or (entry.id not in parents and self._is_aside(entry)):
+                yield entry, len(list(itertools.takewhile(self._is_aside, self.lineage(entry))))
