@@ -23,10 +23,13 @@ enum {
 extern const char *const block_network_names[BLOCK_NETWORK_COUNT];
 
 enum block_layout {
-    BLOCK_LAYOUT_AUTO,    /* told from the algorithm and the template */
-    BLOCK_LAYOUT_BITCOIN, /* 80 bytes */
-    BLOCK_LAYOUT_ZCASH,   /* 140 bytes, with a third hash */
-    BLOCK_LAYOUT_GOLD,    /* 140 bytes, with the height in the third hash's place */
+    BLOCK_LAYOUT_AUTO,       /* told from the algorithm and the template */
+    BLOCK_LAYOUT_SHORT,      /* 80 bytes, as Bitcoin's */
+    BLOCK_LAYOUT_THIRD_HASH, /* 140 bytes with a third hash, as Zcash's */
+    BLOCK_LAYOUT_HEIGHT,     /* 140 bytes with the height in that place, as Bitcoin Gold's */
+    BLOCK_LAYOUT_BITCOIN = BLOCK_LAYOUT_SHORT,
+    BLOCK_LAYOUT_ZCASH = BLOCK_LAYOUT_THIRD_HASH,
+    BLOCK_LAYOUT_GOLD = BLOCK_LAYOUT_HEIGHT,
 };
 
 /* Which output of a node's coinbase is the miner's. */
@@ -37,9 +40,10 @@ enum block_miner_output {
 
 /* The syntax of a node's configuration file. */
 enum block_dialect {
-    BLOCK_DIALECT_CORE,  /* name=value, with network sections */
-    BLOCK_DIALECT_FLAT,  /* name=value, without */
-    BLOCK_DIALECT_ZEBRA, /* TOML */
+    BLOCK_DIALECT_CORE, /* name=value, with network sections */
+    BLOCK_DIALECT_FLAT, /* name=value, without */
+    BLOCK_DIALECT_TOML,
+    BLOCK_DIALECT_ZEBRA = BLOCK_DIALECT_TOML,
 };
 
 struct block_words {
@@ -73,6 +77,7 @@ struct block_chain {
     unsigned decimals; /* at most 18 */
     unsigned maturity; /* blocks on top before a reward can be spent */
     unsigned spacing;  /* mean seconds between blocks of our algorithm; 0 if unknown */
+    bool asics;        /* ASICs do nearly all its work, so that a GPU has no prospect of a block */
 
     /* Recognition: a node must match all that are set. */
     char subversion[BLOCK_NAME_SIZE]; /* a part of it, in any case */
@@ -111,11 +116,12 @@ struct block_chain {
     char subdir[BLOCK_NAME_SIZE]; /* of datadir, where ".cookie" lies: "", "testnet3" */
 
     /* Phrases for the user. */
-    char refusal[BLOCK_TEXT_SIZE];       /* why this network is never mined */
-    char era_refusal[BLOCK_TEXT_SIZE];   /* why some heights are not */
-    char algo_setting[BLOCK_TEXT_SIZE];  /* how to make the node offer our algorithm */
-    char payee_setting[BLOCK_TEXT_SIZE]; /* how to tell the node whom to pay */
-    char advice[BLOCK_TEXT_SIZE];        /* to show when a block or a proposal is rejected */
+    char refusal[BLOCK_TEXT_SIZE];         /* why this network is never mined */
+    char era_refusal[BLOCK_TEXT_SIZE];     /* why some heights are not */
+    char algo_setting[BLOCK_TEXT_SIZE];    /* how to make the node offer our algorithm */
+    char payee_setting[BLOCK_TEXT_SIZE];   /* how to tell the node whom to pay */
+    char template_advice[BLOCK_TEXT_SIZE]; /* to show when the node fails to make a template */
+    char advice[BLOCK_TEXT_SIZE];          /* to show when a block or a proposal is rejected */
 };
 
 /* Every network of every chain; a chain's networks are neighbours, in the enum's order. */
