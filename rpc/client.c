@@ -52,7 +52,7 @@ static void configure(struct rpc_client *client, double timeout)
 {
     const struct rpc_endpoint *endpoint = client->endpoint;
     CURL *curl = client->curl;
-    curl_easy_setopt(curl, CURLOPT_URL, endpoint->url);
+    curl_easy_setopt(curl, CURLOPT_URL, endpoint->request_url);
     curl_easy_setopt(curl, CURLOPT_PROXY, ""); /* a proxy would see the credentials */
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, client->headers);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);

@@ -1,5 +1,7 @@
 #include "rpc/endpoint.h"
 
+#include "block/hash.h"
+
 #include <arpa/inet.h>
 #include <curl/curl.h>
 #include <stdlib.h>
@@ -62,6 +64,25 @@ static CURLUcode copy_part(char *out, size_t size, CURLU *url, CURLUPart part, u
     return code;
 }
 
+const char *rpc_endpoint_path(const struct rpc_endpoint *endpoint)
+{
+    const char *slashes = strstr(endpoint->request_url, "://");
+    return slashes ? strchrnul(slashes + 3, '/') : "";
+}
+
+/* Three bytes tell endpoints apart, and are too few to tell a key by. */
+static void make_url_to_show(struct rpc_endpoint *endpoint)
+{
+    const char *path = rpc_endpoint_path(endpoint);
+    size_t origin = (size_t)(path - endpoint->request_url);
+    uint8_t digest[32];
+    block_sha256(digest, (const uint8_t *)path, strlen(path));
+    snprintf(endpoint->url, RPC_URL_MAX, "%.*s", (int)origin + 1, endpoint->request_url);
+    if (strlen(path) > 1)
+        snprintf(endpoint->url + origin, RPC_URL_MAX - origin, "/...%02x%02x%02x", digest[0],
+                 digest[1], digest[2]);
+}
+
 static bool read_location(struct rpc_endpoint *endpoint, struct error *error, const char *scheme,
                           const char *location)
 {
@@ -76,7 +97,8 @@ static bool read_location(struct rpc_endpoint *endpoint, struct error *error, co
     CURLU *url = curl_url();
     CURLUcode code = curl_url_set(url, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME);
     if (code == CURLUE_OK)
-        code = copy_part(endpoint->url, sizeof endpoint->url, url, CURLUPART_URL, 0);
+        code =
+            copy_part(endpoint->request_url, sizeof endpoint->request_url, url, CURLUPART_URL, 0);
     if (code == CURLUE_OK)
         code = copy_part(endpoint->host, sizeof endpoint->host, url, CURLUPART_HOST, 0);
     if (code == CURLUE_OK)
@@ -89,7 +111,8 @@ static bool read_location(struct rpc_endpoint *endpoint, struct error *error, co
                          curl_url_strerror(code));
     endpoint->port = (unsigned)strtoul(port, NULL, 10);
     if (rpc_endpoint_is_pool(endpoint))
-        snprintf(endpoint->url, sizeof endpoint->url, "%s%s:%s", scheme, endpoint->host, port);
+        snprintf(endpoint->request_url, RPC_URL_MAX, "%s%s:%s", scheme, endpoint->host, port);
+    make_url_to_show(endpoint);
     endpoint->is_loopback = rpc_host_is_loopback(endpoint->host);
     return true;
 }
@@ -134,4 +157,16 @@ bool rpc_endpoint_parse(struct rpc_endpoint *endpoint, struct error *error, cons
     if (at && !read_credentials(endpoint, error, text, (size_t)(at - text)))
         return false;
     return read_location(endpoint, error, scheme, at ? at + 1 : text);
+}
+
+bool rpc_endpoint_of_listener(struct rpc_endpoint *endpoint, struct error *error, const char *host,
+                              unsigned port)
+{
+    if (!host[0] || strcmp(host, "0.0.0.0") == 0)
+        host = "127.0.0.1";
+    else if (strcmp(host, "::") == 0)
+        host = "::1";
+    char url[RPC_URL_MAX];
+    snprintf(url, sizeof url, strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, port);
+    return rpc_endpoint_parse(endpoint, error, url);
 }

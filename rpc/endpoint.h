@@ -1,7 +1,7 @@
 /* Where one node or pool listens, and how to log in to it. */
 #pragma once
 
-#include "block/error.h"
+#include "rpc/text.h"
 
 #include <limits.h>
 
@@ -21,8 +21,11 @@ enum rpc_scheme {
  * `cookie_path` is set; with neither, calls carry no credentials. */
 struct rpc_endpoint {
     enum rpc_scheme scheme;
-    char url[RPC_URL_MAX]; /* "http://127.0.0.1:8332/"; holds no credentials, so it may be logged */
-    char host[256];        /* an IPv6 address keeps its brackets */
+    /* Fit to show and to store: "http://127.0.0.1:8332/". A path or query may hold a key, so a
+     * short digest stands for it, as in "https://node.example/...1a2b3c". */
+    char url[RPC_URL_MAX];
+    char request_url[RPC_URL_MAX]; /* with the real path and query; never show it */
+    char host[RPC_HOST_SIZE];      /* an IPv6 address keeps its brackets */
     unsigned port;
     bool is_loopback; /* the host is localhost, in 127.0.0.0/8, or ::1 */
     char user[RPC_SECRET_MAX];
@@ -35,6 +38,14 @@ struct rpc_endpoint {
  * be percent-encoded. The error never quotes the text, which may hold a password. */
 MUST_USE bool rpc_endpoint_parse(struct rpc_endpoint *endpoint, struct error *error,
                                  const char *text);
+
+/* The endpoint at which this machine reaches a server that it runs. `host` is what that binds, with
+ * no brackets; it may be a wildcard, or empty. */
+MUST_USE bool rpc_endpoint_of_listener(struct rpc_endpoint *endpoint, struct error *error,
+                                       const char *host, unsigned port);
+
+/* The path and query, from the first slash on; empty for a pool. Never show it. */
+const char *rpc_endpoint_path(const struct rpc_endpoint *endpoint);
 
 /* Whether the host, written as in a URL, is this machine. */
 bool rpc_host_is_loopback(const char *host);

@@ -1,4 +1,5 @@
-#include "src/config/argv.h"
+/* The command line. */
+#include "src/config/internal.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -6,31 +7,49 @@
 
 #define SEE_HELP "; see `adit --help`"
 
+/* What getopt returns, beside a row's letter. */
 enum {
-    CODE_WORD = 1,   /* what getopt returns for an argument that is not an option */
-    CODE_ROW = 0x100 /* plus the row's index, for a long option */
+    CODE_WORD = 1, /* an argument that is not an option */
+    CODE_USERPASS = 'O',
+    CODE_COIN = 0x100,
+    CODE_LIST_DEVICES,
+    CODE_BENCHMARK,
+    CODE_ROW, /* plus the row's index */
 };
 
-struct getopt_tables {
-    char letters[2 * OPTIONS_ROWS_MAX + 3];
-    struct option names[OPTIONS_ROWS_MAX + 1];
+/* Other miners' spellings, which work as they do there. */
+static const struct option aliases[] = {
+    {"userpass", required_argument, NULL, CODE_USERPASS},
+    {"coin", required_argument, NULL, CODE_COIN},
+    {"list-devices", no_argument, NULL, CODE_LIST_DEVICES},
+    {"benchmark", optional_argument, NULL, CODE_BENCHMARK},
 };
 
-static struct getopt_tables make_getopt_tables(void)
+struct reader {
+    struct options_layer *layer;
+    struct error *error;
+    char letters[2 * OPTIONS_ROWS_MAX + 5];
+    struct option names[OPTIONS_ROWS_MAX + COUNT_OF(aliases) + 1];
+    const char *texts[OPTIONS_ROWS_MAX]; /* what each row was last given */
+    int position;                        /* of the argument in hand */
+    unsigned word_count;                 /* of those that were not options, the command included */
+    bool follows_secret;
+};
+
+static void make_getopt_tables(struct reader *reader)
 {
     /* "-" leaves the arguments in order, and ":" silences getopt, which would quote passwords. */
-    struct getopt_tables tables = {.letters = "-:"};
-    size_t length = strlen(tables.letters);
+    char *letter = stpcpy(reader->letters, "-:O:");
     for (size_t i = 0; i < options_row_count; i++) {
         const struct options_row *row = &options_rows[i];
         int has_arg = row->argument ? required_argument : optional_argument;
-        tables.names[i] = (struct option){row->name, has_arg, NULL, CODE_ROW + (int)i};
+        reader->names[i] = (struct option){row->name, has_arg, NULL, CODE_ROW + (int)i};
         if (row->letter)
-            tables.letters[length++] = row->letter;
+            *letter++ = row->letter;
         if (row->letter && row->argument)
-            tables.letters[length++] = ':';
+            *letter++ = ':';
     }
-    return tables;
+    memcpy(reader->names + options_row_count, aliases, sizeof aliases);
 }
 
 static const struct options_row *row_of_code(int code)
@@ -41,100 +60,122 @@ static const struct options_row *row_of_code(int code)
     return NULL;
 }
 
-/* How much of a mistyped word can be quoted without giving away a password that is part of it. */
-static int quotable_length(const char *word)
+/* Mistakes */
+
+/* A mistyped word is quoted only if it cannot be part of a password, as --pSECRET may be. */
+static bool is_quotable(const char *word)
 {
-    size_t length = strspn(word, "-_abcdefghijklmnopqrstuvwxyz");
-    const char *pass = strstr(word, "pass");
-    if (pass && pass < word + length)
-        length = (size_t)(pass - word) + strlen(strncmp(pass, "password", 8) ? "pass" : "password");
-    return (int)length;
+    return !word[strspn(word, "-_abcdefghijklmnopqrstuvwxyz")] && word[0] != 'p' &&
+           !strstr(word, "pass");
 }
 
-static bool refuse_unknown_option(struct error *error, const char *word)
+/* getopt would take an abbreviation for some option, and a node's -pass=x for -p "ass=x". */
+static bool check_spelling(const struct reader *reader, const char *word)
 {
-    if (optopt != 0)
-        return error_set(error, "unknown option -%c" SEE_HELP,
-                         isgraph(optopt & 0xff) ? optopt : '?');
-    if (strncmp(word, "--p", 3) == 0 && !strchr(word, '=') && !strstr(word, "pass"))
-        word = "--p"; /* perhaps -pPASSWORD with a dash too many */
-    int length = quotable_length(word);
-    return error_set(error, "unknown or ambiguous option %.*s" SEE_HELP, length, word);
-}
-
-/* Nodes spell their options with one dash, and getopt would read -pass=x as the password "ass=x".
- */
-static bool check_dashes(struct error *error, const char *word)
-{
-    char name[32];
-    if (word[0] != '-')
-        return true;
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 1, "="), word + 1);
-    return !options_row_find(name) || error_set(error, "write -%s with two dashes", name);
-}
-
-static void hide_secret(const struct options_row *row, char *text)
-{
-    if (row->type != &options_url) {
-        memset(text, 'x', strlen(text));
-        return;
+    bool is_long = word[1] == '-';
+    char name[64];
+    word += 1 + is_long;
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    const char *whole = NULL;
+    for (const struct option *option = reader->names; option->name; option++) {
+        if (strcmp(option->name, name) == 0)
+            return is_long || error_set(reader->error, "write -%s with two dashes", name);
+        if (!whole && strncmp(option->name, name, strlen(name)) == 0)
+            whole = option->name;
     }
-    char *at = strrchr(text, '@');
-    char *slashes = strstr(text, "://");
-    char *start = slashes && at && slashes < at ? slashes + 3 : text;
+    const char *advice = options_advice(name);
+    if (advice)
+        return error_set(reader->error, "adit has no %s%s; %s", is_long ? "--" : "-", name, advice);
+    if (!is_long)
+        return true;
+    if (whole)
+        return error_set(reader->error, "write --%s in full, as in --%s" SEE_HELP, name, whole);
+    if (is_quotable(name))
+        return error_set(reader->error, "unknown option --%s" SEE_HELP, name);
+    return error_set(reader->error, "argument %d is an unknown option" SEE_HELP, reader->position);
+}
+
+static bool refuse_option(const struct reader *reader, int code)
+{
+    const struct options_row *row = row_of_code(optopt);
+    if (code == ':' && row)
+        return error_set(reader->error, "--%s needs a value" SEE_HELP, row->name);
+    if (code == ':' || optopt > UCHAR_MAX)
+        return error_set(reader->error, "argument %d %s value", reader->position,
+                         code == ':' ? "needs a" : "takes no");
+    const char letter[] = {isgraph(optopt & UCHAR_MAX) ? (char)optopt : '?', '\0'};
+    const char *advice = options_advice(letter);
+    return error_set(reader->error, "unknown option -%s; %s", letter,
+                     advice ? advice : "see `adit --help`");
+}
+
+/* Values */
+
+static void hide(char *text, size_t length)
+{
+    memset(text, 'x', length);
+}
+
+/* Leaves the scheme, host and port. */
+static void hide_in_url(char *url)
+{
+    char *at = strrchr(url, '@');
+    char *slashes = strstr(url, "://");
+    char *start = slashes && (!at || slashes < at) ? slashes + 3 : url;
     if (at)
-        memset(start, 'x', (size_t)(at - start));
+        hide(start, (size_t)(at - start));
+    char *path = strpbrk(start, "/?#");
+    if (path)
+        hide(path + 1, strlen(path + 1));
 }
 
-static bool looks_like_option(const char *text)
+static bool set(struct reader *reader, const struct options_row *row, char *value)
 {
-    return text[0] == '-' && (text[1] == '-' || isalpha((unsigned char)text[1]));
-}
-
-/* `is_apart` says that the value was an argument of its own. */
-static bool read_option(struct options_layer *layer, struct error *error,
-                        const struct options_row *row, char *value, bool is_apart)
-{
-    /* Otherwise `--coinbase-sig -pSECRET` would publish a password. */
-    if (is_apart && row->letter != 'p' && looks_like_option(value))
-        return error_set(error, "--%s needs a value; write --%s=%s if that begins with a dash",
-                         row->name, row->name, row->argument);
+    struct error *error = reader->error;
+    const char **text = &reader->texts[row - options_rows];
     /* With `-o A -p X -o B -p Y`, letting the last one win would send Y to A. */
-    if (row->is_secret && !row->type->is_list && options_layer_has(layer, row))
+    if (*text && row->is_single && row->is_secret)
         return error_set(error,
-                         "--%s is given twice; put each node's own credentials in its URL, "
-                         "as http://USER:PASSWORD@HOST:PORT",
+                         "--%s is given twice; put each one's own credentials in its URL, as "
+                         "SCHEME://USER:PASSWORD@HOST:PORT",
                          row->name);
-    bool is_read = options_layer_set(layer, error, row, value ? value : "yes", "");
-    if (value && row->is_secret)
-        hide_secret(row, value);
-    return is_read || error_set(error, "--%s", error->text);
+    if (*text && row->is_single && value && strcmp(*text, value) != 0)
+        return error_set(error, "--%s is given twice, and the values differ; give one", row->name);
+    *text = value ? value : "yes";
+    if (!options_layer_set(reader->layer, error, row, *text, ""))
+        return error_set(error, "--%s", error->text);
+    if (value && row->type == &options_url)
+        hide_in_url(value);
+    else if (value && row->is_secret)
+        hide(value, strlen(value));
+    reader->follows_secret |= row->is_secret;
+    return true;
+}
+
+static bool set_userpass(struct reader *reader, char *value)
+{
+    char *user = strsep(&value, ":");
+    if (!value)
+        return error_set(reader->error, "-O takes USER:PASSWORD");
+    return set(reader, options_row_find("user"), user) &&
+           set(reader, options_row_find("pass"), value);
 }
 
 /* The arguments that are not options. A stray one may be the rest of a password with a space in
  * it, so errors give its position. */
-struct words {
-    char **argv;
-    unsigned count;
-    bool follows_secret;
-    const char *address; /* generate's */
-};
 
-static bool read_command(struct options *values, struct error *error, const struct words *words,
-                         int position)
+static bool read_command(const struct reader *reader, const char *word)
 {
-    const char *word = words->argv[position];
     for (size_t i = 0; i < COUNT_OF(options_commands); i++) {
         if (strcmp(word, options_commands[i].name) == 0) {
-            values->command = (enum options_command)i;
+            reader->layer->values.command = (enum options_command)i;
             return true;
         }
     }
-    if (strstr(word, "://"))
-        return error_set(error, "argument %d is not a command; put --url before a URL", position);
-    if (words->follows_secret || word[quotable_length(word)])
-        return error_set(error, "argument %d is not a command" SEE_HELP, position);
-    return error_set(error, "unknown command \"%s\"" SEE_HELP, word);
+    if (!reader->follows_secret && is_quotable(word))
+        return error_set(reader->error, "unknown command \"%s\"" SEE_HELP, word);
+    return error_set(reader->error, "argument %d is not a command%s", reader->position,
+                     strstr(word, "://") ? "; put --url before a URL" : SEE_HELP);
 }
 
 static bool read_status_url(struct rpc_endpoint *server, struct error *error, char *word)
@@ -142,32 +183,66 @@ static bool read_status_url(struct rpc_endpoint *server, struct error *error, ch
     char local[32];
     snprintf(local, sizeof local, "127.0.0.1:%s", word);
     bool is_port = !word[strspn(word, "0123456789")];
-    bool is_read = rpc_endpoint_parse(server, error, is_port ? local : word);
-    hide_secret(options_row_find("url"), word);
-    if (is_read && rpc_endpoint_is_pool(server))
-        return error_set(error, "status takes the address of --api-bind, not a Stratum URL");
-    return is_read;
+    if (!rpc_endpoint_parse(server, error, is_port ? local : word))
+        return false;
+    hide_in_url(word);
+    return !rpc_endpoint_is_pool(server) ||
+           error_set(error, "status takes the address of --api-bind, not a Stratum URL");
 }
 
-static bool read_word(struct options *values, struct words *words, struct error *error,
-                      int position)
+static bool read_word(struct reader *reader, char *word)
 {
-    words->count++;
-    if (words->count == 1)
-        return read_command(values, error, words, position);
-    char *word = words->argv[position];
-    if (words->count == 2 && values->command == OPTIONS_STATUS)
-        return read_status_url(&values->status_server, error, word);
-    if (words->count == 3 && values->command == OPTIONS_GENERATE) {
-        words->address = word;
+    struct options *values = &reader->layer->values;
+    unsigned place = reader->word_count++;
+    if (place == 0)
+        return read_command(reader, word);
+    if (place == 1 && values->command == OPTIONS_GENERATE)
+        return options_read_integer(&values->block_count, reader->error, word, 1, UINT32_MAX) ||
+               error_set(reader->error, "generate's number of blocks: %s", reader->error->text);
+    if (place == 2 && values->command == OPTIONS_GENERATE)
+        return set(reader, options_row_find("coinbase-addr"), word);
+    if (place == 1 && values->command == OPTIONS_STATUS)
+        return read_status_url(&values->status_server, reader->error, word);
+    if (place == 1 && values->command == OPTIONS_BENCH && !reader->follows_secret)
+        return set(reader, options_row_find("algo"), word);
+    return error_set(reader->error, "argument %d is one too many for %s" SEE_HELP, reader->position,
+                     options_commands[values->command].name);
+}
+
+/* For an option that stands for a command, and may have its argument. */
+static bool read_as_command(struct reader *reader, enum options_command command, char *argument)
+{
+    if (reader->word_count++ > 0)
+        return error_set(reader->error,
+                         "argument %d means `adit %s`, and there is a command already",
+                         reader->position, options_commands[command].name);
+    reader->layer->values.command = command;
+    return !argument || read_word(reader, argument);
+}
+
+/* `is_apart` says that the value was an argument of its own. */
+static bool read_option(struct reader *reader, int code, char *value, bool is_apart)
+{
+    if (code == CODE_LIST_DEVICES || code == CODE_BENCHMARK)
+        return read_as_command(reader, code == CODE_BENCHMARK ? OPTIONS_BENCH : OPTIONS_DEVICES,
+                               value);
+    if (code == CODE_USERPASS)
+        return set_userpass(reader, value);
+    const struct options_row *row =
+        code == CODE_COIN ? options_row_find("chain") : row_of_code(code);
+    if (!row)
+        return refuse_option(reader, code);
+    if (!row->type) {
+        reader->layer->values.command = row->does;
         return true;
     }
-    if (words->count > 2 || values->command != OPTIONS_GENERATE)
-        return error_set(error, "argument %d is one too many for %s" SEE_HELP, position,
-                         options_commands[values->command].name);
-    return options_read_integer(&values->block_count, error, words->argv[position], 1,
-                                UINT32_MAX) ||
-           error_set(error, "generate's number of blocks: %s", error->text);
+    /* Otherwise `--coinbase-sig -pSECRET` would publish a password. */
+    if (is_apart && row->letter != 'p' && value[0] == '-' &&
+        (value[1] == '-' || isalpha((unsigned char)value[1])))
+        return error_set(reader->error,
+                         "--%s needs a value; write --%s=%s if that begins with a dash", row->name,
+                         row->name, row->argument);
+    return set(reader, row, value);
 }
 
 static bool check_command(const struct options_layer *layer, struct error *error)
@@ -177,54 +252,35 @@ static bool check_command(const struct options_layer *layer, struct error *error
         return error_set(error, "generate needs the number of blocks, like `adit generate 10`");
     for (size_t i = 0; i < options_row_count; i++) {
         const struct options_row *row = &options_rows[i];
-        if (layer->is_given[i] && !options_row_is_taken_by(row, command))
-            return error_set(error, "--%s is only for `adit %s`%s" SEE_HELP, row->name,
-                             options_commands[__builtin_ctz(row->commands)].name,
-                             __builtin_popcount(row->commands) > 2 ? " and `adit generate`" : "");
+        if (!layer->is_given[i] || options_row_is_taken_by(row, command))
+            continue;
+        bool is_for_both = options_row_is_taken_by(row, OPTIONS_MINE) &&
+                           options_row_is_taken_by(row, OPTIONS_GENERATE);
+        return error_set(error, "--%s is only for `adit %s`%s" SEE_HELP, row->name,
+                         options_commands[__builtin_ctz(row->commands)].name,
+                         is_for_both ? " and `adit generate`" : "");
     }
     return true;
 }
 
-static bool set_payee(struct options_layer *layer, struct error *error, const char *address)
-{
-    const char *other = layer->values.coinbase_addr;
-    if (other && strcmp(other, address) != 0)
-        return error_set(error, "generate's ADDRESS and --coinbase-addr differ; give one");
-    return options_layer_set(layer, error, options_row_find("coinbase-addr"), address, "");
-}
-
 bool options_read_argv(struct options_layer *layer, struct error *error, int argc, char **argv)
 {
-    const struct getopt_tables tables = make_getopt_tables();
-    struct words words = {.argv = argv};
+    struct reader reader = {.layer = layer, .error = error, .position = 1};
+    make_getopt_tables(&reader);
     optind = 0; /* starts getopt afresh */
-    int code;
-    for (int position = 1;
-         (code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) >= 0;
-         position = optind) {
-        const struct options_row *row = row_of_code(code == ':' ? optopt : code);
-        if (!check_dashes(error, argv[position]))
+    for (int code; (code = getopt_long(argc, argv, reader.letters, reader.names, NULL)) >= 0;
+         reader.position = optind) {
+        char *word = argv[reader.position];
+        bool is_apart = optarg && optarg == argv[optind - 1];
+        if (code == CODE_WORD
+                ? !read_word(&reader, word)
+                : !check_spelling(&reader, word) || !read_option(&reader, code, optarg, is_apart))
             return false;
-        if (code == CODE_WORD) {
-            if (!read_word(&layer->values, &words, error, position))
-                return false;
-            continue;
-        }
-        if (!row)
-            return refuse_unknown_option(error, argv[position]);
-        if (code == ':')
-            return error_set(error, "--%s needs a value" SEE_HELP, row->name);
-        if (!row->type) {
-            layer->values.command = row->does;
+        if (layer->values.command == OPTIONS_HELP || layer->values.command == OPTIONS_VERSION)
             return true;
-        }
-        if (!read_option(layer, error, row, optarg, optarg && optarg == argv[optind - 1]))
-            return false;
-        words.follows_secret |= row->is_secret;
     }
-    for (int position = optind; position < argc; position++) /* after "--" */
-        if (!read_word(&layer->values, &words, error, position))
+    for (reader.position = optind; reader.position < argc; reader.position++) /* after "--" */
+        if (!read_word(&reader, argv[reader.position]))
             return false;
-    return check_command(layer, error) &&
-           (!words.address || set_payee(layer, error, words.address));
+    return check_command(layer, error);
 }

@@ -1,8 +1,8 @@
 #include "src/config/chains.h"
 
 #include "block/bytes.h"
+#include "src/config/ini.h"
 
-#include <ini.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -203,7 +203,7 @@ static struct block_chain blank_chain(enum block_network network)
     static const char subdirs[BLOCK_NETWORK_COUNT][BLOCK_NAME_SIZE] = {"", "testnet3", "regtest"};
     struct block_chain chain = {
         .network = network,
-        .ticker = "coins",
+        .ticker = CHAINS_NO_TICKER,
         .decimals = 8,
         .maturity = 100,
         .check_sync = true,
@@ -239,7 +239,7 @@ static bool add_chain(struct block_chains *chains, struct error *error, const ch
             continue;
         memcpy(chain->coin, chain->name, sizeof chain->coin);
         memcpy(chain->title, chain->name, sizeof chain->title);
-        snprintf(chain->ticker, sizeof chain->ticker, "%s", blank_chain(network).ticker);
+        snprintf(chain->ticker, sizeof chain->ticker, "%s", CHAINS_NO_TICKER);
         *chain->genesis = *chain->info_name = '\0';
     }
     chains->count += BLOCK_NETWORK_COUNT;
@@ -314,26 +314,22 @@ bool chains_set(struct block_chains *chains, struct error *error, const char *se
            error_set(error, "\"%.64s\" in [%.64s]: %s", key, section, error->text);
 }
 
-struct loading {
-    struct block_chains *chains;
-    struct error *error;
-};
-
-static int load_line(void *context, const char *section, const char *key, const char *value)
+static bool load_key(void *chains, struct error *error, const char *section, const char *key,
+                     char *value)
 {
-    const struct loading *loading = context;
-    return chains_set(loading->chains, loading->error, section, key, value);
+    return chains_set(chains, error, section, key, value);
 }
 
 bool chains_load(struct block_chains *chains, struct error *error)
 {
     *chains = (struct block_chains){0};
-    struct error cause = {"bad syntax"};
-    int line = ini_parse_string(chains_ini, load_line, &(struct loading){chains, &cause});
-    if (line == 0)
-        return true;
-    chains_free(chains);
-    return error_set(error, "built-in chains.ini, line %d: %s", line, cause.text);
+    char *text = strdup(chains_ini);
+    bool is_read = text ? ini_read(error, text, "built-in chains.ini", load_key, chains)
+                        : error_set(error, "out of memory");
+    free(text);
+    if (!is_read)
+        chains_free(chains);
+    return is_read;
 }
 
 void chains_free(struct block_chains *chains)

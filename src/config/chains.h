@@ -3,6 +3,8 @@
 
 #include "block/chain.h"
 
+#define CHAINS_NO_TICKER "coins"
+
 /* Fills the list with the chains of conf/chains.ini. After a failure there is nothing to free. */
 MUST_USE bool chains_load(struct block_chains *chains, struct error *error);
 

@@ -39,7 +39,7 @@ struct options_cookies {
     char paths[OPTIONS_URLS_MAX][PATH_MAX];
 };
 
-/* In lower case, each once: "cuda:0", "opencl:1", "cpu". */
+/* In lower case, each once: "cuda:0", "opencl:1", "cpu", or "1" for the second default GPU. */
 struct options_devices {
     bool is_none; /* -d none, and then count is 0 */
     size_t count; /* 0 for the default devices */
@@ -53,8 +53,9 @@ struct options_chain {
 };
 
 struct options_bind {
-    char host[256]; /* for getaddrinfo: no brackets; "127.0.0.1" for a bare port; empty if off */
-    unsigned port;  /* 0 asks for any free port */
+    char host[RPC_HOST_SIZE]; /* for getaddrinfo: no brackets; "127.0.0.1" for a bare port; empty if
+                                 off */
+    unsigned port;            /* 0 asks for any free port */
 };
 
 struct options_target {

@@ -1,4 +1,5 @@
-#include "src/config/table.h"
+/* The commands and options, for the command line, the configuration file and the help text. */
+#include "src/config/internal.h"
 
 #include <assert.h>
 #include <string.h>
@@ -18,26 +19,26 @@ const struct options_command_row options_commands[OPTIONS_HELP] = {
                           "Mine exactly N accepted blocks and print their ids"},
     [OPTIONS_CHECK] = {"check", "", "Test each step from node to device, with remedies"},
     [OPTIONS_DEVICES] = {"devices", "", "List the devices"},
-    [OPTIONS_BENCH] = {"bench", "", "Time the search on random headers"},
+    [OPTIONS_BENCH] = {"bench", "[ALGO]", "Time the search on random headers"},
     [OPTIONS_SOLVE] = {"solve", "", "Solve the hex headers on standard input"},
     [OPTIONS_BLOCKS] = {"blocks", "", "List the blocks found, with the state of each"},
     [OPTIONS_STATUS] = {"status", "[URL]", "Show the live view of a running adit"},
 };
 
 const struct options_row options_rows[] = {
-    {"url", "URL", &options_url, MEMBER(urls), .letter = 'o', .is_secret = true,
+    {"url", "URL", &options_url, MEMBER(urls), .is_login = true, .letter = 'o', .is_secret = true,
      .heading = "The node or pool, for mine, generate, check and blocks",
      .help = "Node or stratum+tcp:// pool; repeat to fail over"},
-    {"user", "NAME", &options_password, MEMBER(user), .letter = 'u', .is_secret = true,
-     .help = "RPC user name, or worker name at a pool"},
-    {"pass", "PASSWORD", &options_password, MEMBER(pass), .letter = 'p', .is_secret = true,
-     .help = "The password for either"},
-    {"cookie", "FILE", &options_cookie, MEMBER(cookies), .is_for_nodes = true,
+    {"user", "NAME", &options_password, MEMBER(user), .is_single = true, .is_login = true,
+     .letter = 'u', .is_secret = true, .help = "RPC user name, or worker name at a pool"},
+    {"pass", "PASSWORD", &options_password, MEMBER(pass), .is_single = true, .is_login = true,
+     .letter = 'p', .is_secret = true, .help = "The password for either"},
+    {"cookie", "FILE", &options_cookie, MEMBER(cookies), .is_login = true, .is_for_nodes = true,
      .help = "The node's cookie file; one, or one for each URL"},
-    {"datadir", "DIR", &options_path, MEMBER(datadir), .is_for_nodes = true,
+    {"datadir", "DIR", &options_path, MEMBER(datadir), .is_single = true, .is_for_nodes = true,
      .help = "The node's data directory"},
-    {"chain", "NAME[:NET]", &options_chain, MEMBER(chain),
-     .help = "Chain, and network: main, test or regtest"},
+    {"chain", "NAME[:NET]", &options_chain, MEMBER(chain), .is_single = true,
+     .help = "Name or ticker, and main, test or regtest"},
     {"ca-file", "FILE", &options_path, MEMBER(ca_file), .help = "Certificates to trust for TLS"},
     {"zmq", "ENDPOINT", &options_zmq, MEMBER(zmq), .is_for_nodes = true,
      .help = "Block notices (default: as the node announces)"},
@@ -50,8 +51,8 @@ const struct options_row options_rows[] = {
     {"difficulty-scale", "N", &options_positive, MEMBER(difficulty_scale), .fallback = "1",
      .commands = MINE, .help = "Divide a myr-gr pool's difficulty"},
 
-    {"coinbase-addr", "ADDRESS", &options_word, MEMBER(coinbase_addr), .is_for_nodes = true,
-     .heading = "The block", .help = "Where the reward goes"},
+    {"coinbase-addr", "ADDRESS", &options_word, MEMBER(coinbase_addr), .is_single = true,
+     .is_for_nodes = true, .heading = "The block", .help = "Where the reward goes"},
     {"coinbase-sig", "TEXT", &options_literal, MEMBER(coinbase_sig), .is_for_nodes = true,
      .help = "Text to put in the coinbase"},
     {"algo", "NAME", &options_algorithm, MEMBER(algo), .letter = 'a',
@@ -60,7 +61,7 @@ const struct options_row options_rows[] = {
      .help = "Equihash personalization: 8 bytes, or auto"},
 
     {"devices", "LIST", &options_device_list, MEMBER(devices), .letter = 'd',
-     .heading = "The devices", .help = "Like cuda:0,cpu, or none (default: every GPU)"},
+     .heading = "The devices", .help = "Like 0,1 or cuda:0,cpu or none (default: GPUs)"},
     {"threads", "N", &options_threads, MEMBER(threads), .letter = 't',
      .help = "CPU threads (default: one a core)"},
     {"intensity", "PERCENT", &options_percent, MEMBER(intensity), .fallback = "100",
@@ -81,8 +82,8 @@ const struct options_row options_rows[] = {
      .commands = MINE | GENERATE, .help = "Their first difficulty"},
     {"api-bind", "[HOST:]PORT", &options_bind, MEMBER(api_bind),
      .help = "Serve the status page and metrics"},
-    {"on-event", "COMMAND", &options_literal, MEMBER(on_event), .commands = MINE | GENERATE,
-     .help = "Run it for each event, with JSON as its input"},
+    {"on-event", "COMMAND", &options_literal, MEMBER(on_event), .is_secret = true,
+     .commands = MINE | GENERATE, .help = "Run it for each event, with JSON as its input"},
     {"time-limit", "SECONDS", &options_time_limit, MEMBER(time_limit),
      .help = "Stop after this long"},
 
@@ -119,8 +120,9 @@ const struct options_row options_rows[] = {
     {"target", "HEX", &options_target, MEMBER(target), .is_not_in_file = true, .commands = SOLVE,
      .help = "Highest winning hash, as the node prints it"},
 
-    {"config", "FILE", &options_path, MEMBER(config), .letter = 'c', .is_not_in_file = true,
-     .heading = "For every command", .help = "In place of ~/.config/adit/adit.conf"},
+    {"config", "FILE", &options_path, MEMBER(config), .is_single = true, .letter = 'c',
+     .is_not_in_file = true, .heading = "For every command",
+     .help = "In place of ~/.config/adit/adit.conf"},
     {"state-dir", "DIR", &options_path, MEMBER(state_dir),
      .help = "In place of ~/.local/state/adit"},
     {"json", NULL, &options_flag, MEMBER(json), .help = "Write logs and results as JSON"},

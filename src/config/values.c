@@ -1,6 +1,6 @@
-#include "src/config/values.h"
-
-#include "src/config/options.h"
+/* The kinds of value that options take. */
+#include "rpc/text.h"
+#include "src/config/internal.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -283,7 +283,8 @@ static bool parse_zmq(void *member, struct error *error, const char *text)
 static bool parse_algorithm(void *member, struct error *error, const char *text)
 {
     const struct block_algorithm **algorithm = member;
-    *algorithm = block_algorithm_find(text);
+    bool is_short = strncasecmp(text, "equi", 4) == 0 && isdigit((unsigned char)text[4]);
+    *algorithm = block_algorithm_find(is_short ? text + 4 : text); /* as in EQUI144_5 */
     if (*algorithm)
         return true;
     error_format(error, "expected one of %s", block_algorithms[0].name);
@@ -296,10 +297,13 @@ static bool parse_url(void *member, struct error *error, const char *text)
 {
     struct options_urls *urls = member;
     if (urls->count == OPTIONS_URLS_MAX)
-        return error_set(error, "at most %d nodes may be given", OPTIONS_URLS_MAX);
+        return error_set(error, "at most %d URLs may be given", OPTIONS_URLS_MAX);
     struct rpc_endpoint *added = &urls->endpoints[urls->count++];
     if (!rpc_endpoint_parse(added, error, text))
         return false;
+    for (const struct rpc_endpoint *other = urls->endpoints; other < added; other++)
+        if (strcasecmp(other->url, added->url) == 0)
+            return error_set(error, "%s is given twice; give it once", added->url);
     return rpc_endpoint_is_pool(added) == rpc_endpoint_is_pool(urls->endpoints) ||
            error_set(error, "pools and nodes cannot be mixed; give only one kind");
 }
@@ -342,7 +346,8 @@ static bool parse_chain(void *member, struct error *error, const char *text)
 
 static bool is_device_id(const char *id)
 {
-    return strcmp(id, "cpu") == 0 || (strncmp(id, "cuda:", 5) == 0 && is_digits(id + 5)) ||
+    return strcmp(id, "cpu") == 0 || is_digits(id) ||
+           (strncmp(id, "cuda:", 5) == 0 && is_digits(id + 5)) ||
            (strncmp(id, "opencl:", 7) == 0 && is_digits(id + 7));
 }
 
@@ -353,8 +358,9 @@ static bool add_device(struct options_devices *devices, struct error *error, con
     snprintf(id, sizeof id, "%.*s", (int)length, text);
     options_lower(id);
     if (length >= sizeof id || !is_device_id(id))
-        return error_set(error, "expected a list like cuda:0,opencl:1,cpu; `adit devices` shows "
-                                "the ids");
+        return error_set(error,
+                         "expected a list like 0,1 or cuda:0,opencl:1,cpu; `adit devices` shows "
+                         "the ids");
     for (size_t i = 0; i < devices->count; i++)
         if (strcmp(devices->ids[i], id) == 0)
             return true;
@@ -381,18 +387,14 @@ static bool parse_devices(void *member, struct error *error, const char *text)
 static bool parse_bind(void *member, struct error *error, const char *text)
 {
     struct options_bind *bind = member;
-    const char *colon = strrchr(text, ':');
-    const char *host = colon && colon > text ? text : "127.0.0.1";
-    size_t length = host == text ? (size_t)(colon - text) : strlen(host);
-    bool has_brackets = length > 2 && host[0] == '[' && host[length - 1] == ']';
-    if (has_brackets) {
-        host++;
-        length -= 2;
-    }
-    if (length >= sizeof bind->host || strcspn(host, has_brackets ? "/@[] " : "/@[] :") < length ||
-        !read_unsigned(&bind->port, error, colon ? colon + 1 : text, UINT16_MAX))
+    char local[32];
+    snprintf(local, sizeof local, ":%s", text);
+    bind->port = UINT_MAX;
+    if (!rpc_text_host_port(bind->host, &bind->port, is_digits(text) ? local : text) ||
+        bind->port == UINT_MAX)
         return error_set(error, "expected PORT, HOST:PORT or [IPv6]:PORT, with a port up to 65535");
-    snprintf(bind->host, sizeof bind->host, "%.*s", (int)length, host);
+    if (!bind->host[0])
+        snprintf(bind->host, sizeof bind->host, "127.0.0.1");
     return true;
 }
 

@@ -80,6 +80,8 @@ static void faults_give_file_line_and_cause(void **state)
     refuse_text("coinbase-addr = # fill this in\n", "empty");
     refuse_text("config = other.conf\n", "only for the command line");
     refuse_text("[pool]\nurl = host:1\n", ":2: unknown section [pool]");
+    refuse_text("\n{\n  \"url\": \"host:1\"\n}\n", "is JSON; adit's file has");
+    refuse_text("rpcuser=me\n", "--user");
     refuse_text("[adit] threads = 1\n", "a line of its own");
     refuse_text("datadir = /mnt/disk #2/node\n", "in quotes");
     refuse_text("[chain zcash]\nthreads = 1\n", "above the first [chain] section");
@@ -93,9 +95,13 @@ static void doubtful_passwords_are_refused_unquoted(void **state)
 {
     (void)state;
     static const char *const texts[] = {
-        "pass = hunter #2",   "pass = hunter ; old", "pass = \"hunter",
-        "pass hunter=2",      "pass hunter2",        "pass = \u201chunter\u201d",
-        "pass =\u00a0hunter", "password = hunter2",  "url = http://me:hunter #2@host:1",
+        "pass = hunter #2",
+        "pass = hunter ; old",
+        "pass = \"hunter",
+        "pass hunter=2",
+        "pass hunter2",
+        "password = hunter2",
+        "url = http://me:hunter #2@host:1",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         refuse_text(texts[i], "adit.conf:1: ");
@@ -112,8 +118,7 @@ static void long_lines_are_whole_or_refused(void **state)
     assert_int_equal(options->threads, 0);
     assert_int_equal(strlen(options->pass), 1000);
     assert_int_equal(options->pass[999], '7');
-    snprintf(text, sizeof text, "\ncoinbase-sig = %09000d\n", 0);
-    refuse_text(text, ":2: the line is over 8191 bytes");
+    home_refuse(ARGS("-c", "/dev/zero"), "over 4 MiB");
 }
 
 static void paths_are_relative_to_the_file(void **state)

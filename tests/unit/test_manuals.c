@@ -1,6 +1,6 @@
 /* The help text, manual pages, completion and example must say what the option table says. */
 #include "block/chain.h"
-#include "src/config/table.h"
+#include "src/config/internal.h"
 #include "src/util/exit_code.h"
 #include "tests/unit/home_support.h"
 

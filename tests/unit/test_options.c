@@ -1,4 +1,5 @@
 /* The command line. */
+#include "src/config/internal.h"
 #include "tests/unit/home_support.h"
 
 #define SECRET "hunter2"
@@ -50,7 +51,7 @@ static void wrong_usage_names_its_cause(void **state)
     home_refuse(ARGS("generate", "1", "A", "B"), "argument 4 is one too many");
     home_refuse(ARGS("--seconds", "5"), "only for `adit bench`");
     home_refuse(ARGS("--colour"), "option --colour");
-    home_refuse(ARGS("-x"), "unknown option -x");
+    home_refuse(ARGS("-y"), "unknown option -y");
     home_refuse(ARGS("--url"), "--url needs a value");
     home_refuse(ARGS("-datadir=/x"), "two dashes");
     home_refuse(ARGS("--coinbase-addr", ""), "empty");
@@ -70,7 +71,7 @@ static void bad_values_are_refused(void **state)
         {"--refresh", "0"},         {"--refresh", "inf"},      {"--refresh", "0x10"},
         {"--refresh", "1.2.3"},     {"--time-limit", "-5"},    {"--shared-memory", "50"},
         {"--pers", "Zcash"},        {"--pers", "ZcashPoW1"},   {"--algo", "sha256d"},
-        {"--devices", "0,1"},       {"--devices", "cuda"},     {"--devices", ","},
+        {"--devices", "0-1"},       {"--devices", "cuda"},     {"--devices", ","},
         {"--api-bind", "65536"},    {"--api-bind", "::1:80"},  {"--api-bind", "localhost"},
         {"--zmq", "127.0.0.1:1"},   {"--zmq", "tcp://host"},   {"--chain", "zcash:signet"},
         {"--nonces", "4294967297"}, {"--nonces", "0"},         {"--target", "ffff"},
@@ -141,7 +142,7 @@ static void urls_are_split_from_their_credentials(void **state)
         bool is_loopback;
     } cases[] = {
         {"127.0.0.1:8332", "http://127.0.0.1:8332/", "", "", 8332, true},
-        {"HTTPS://u:p%2F%25@node.example/w", "https://node.example/w", "u", "p/%", 443, false},
+        {"HTTPS://u:p%2F%25@node.example", "https://node.example/", "u", "p/%", 443, false},
         {"http://u:a#b?c@d:e@[::1]:1", "http://[::1]:1/", "u", "a#b?c@d:e", 1, true},
         {"http://:p@localhost:2", "http://localhost:2/", "", "p", 2, true},
         {"http://127.0.0.1.example:3", "http://127.0.0.1.example:3/", "", "", 3, false},
@@ -175,7 +176,7 @@ static void generate_takes_its_controls(void **state)
     home_refuse(ARGS("generate", "1", "--empty", "--tx", ID), "not both");
     home_refuse(ARGS("generate", "1", "--tx", ID "f"), "in hex");
     home_refuse(ARGS("generate", "1", "--parent", "7"), "64 hex digits");
-    home_refuse(ARGS("generate", "1", "mOne", "--coinbase-addr", "mOther"), "differ");
+    home_refuse(ARGS("generate", "1", "mOne", "--coinbase-addr", "mOther"), "values differ");
     home_refuse(ARGS("--empty"), "only for `adit generate`");
 }
 
@@ -245,7 +246,7 @@ static void passwords_leave_argv(void **state)
 {
     (void)state;
     const char *const *const lines[] = {ARGS("-p", SECRET), ARGS("-qphunter2"),
-                                        ARGS("--pass=hunter2"), ARGS("--pas", SECRET)};
+                                        ARGS("--pass=hunter2"), ARGS("-O", "me:hunter2")};
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         assert_string_equal(home_parse(lines[i])->pass, SECRET);
         for (char **word = home.argv; *word; word++)
@@ -254,6 +255,102 @@ static void passwords_leave_argv(void **state)
     const struct options *options = home_parse(ARGS("--url=http://me:hunter2@127.0.0.1:1"));
     assert_string_equal(options->urls.endpoints[0].password, SECRET);
     assert_string_equal(home.argv[1], "--url=http://xxxxxxxxxx@127.0.0.1:1");
+}
+
+static void keys_in_a_url_are_sent_but_not_shown(void **state)
+{
+    (void)state;
+    static const char *const urls[][2] = {
+        {"https://node.example/v2/hunter2", "https://node.example/v2/hunter2"},
+        {"https://node.example/v2/hunter3", "https://node.example/v2/hunter3"},
+        {"node.example:1?key=hunter2", "http://node.example:1/?key=hunter2"},
+        {"http://me:a?b@node.example/hunter2", "http://node.example/hunter2"},
+    };
+    const struct rpc_endpoint *endpoints =
+        home_parse(ARGS("-o", urls[0][0], "-o", urls[1][0], "-o", urls[2][0], "-o", urls[3][0]))
+            ->urls.endpoints;
+    for (size_t i = 0; i < COUNT_OF(urls); i++) {
+        assert_string_equal(endpoints[i].request_url, urls[i][1]);
+        assert_lacks(endpoints[i].url, "hunter");
+        assert_lacks(home.argv[2 + 2 * i], "hunter");
+        assert_holds(home.argv[2 + 2 * i], "node.example");
+    }
+    /* Journals and metrics hold this form, so it must not change: printf %s PATH | sha256sum */
+    assert_string_equal(endpoints[0].url, "https://node.example/...1821cc");
+}
+
+static void repeats_that_decide_the_payee_are_refused(void **state)
+{
+    (void)state;
+    home_refuse(ARGS("--coinbase-addr", "mOne", "--coinbase-addr=mOther"), "values differ");
+    home_refuse(ARGS("--chain", "zcash", "--coin", "YEC"), "values differ");
+    home_refuse(ARGS("--datadir", "a", "--datadir", "b"), "values differ");
+    home_refuse(ARGS("-c", "a", "-c", "b"), "values differ");
+    home_refuse(ARGS("-o", "stratum+tcp://a:1", "-u", "one", "-O", "other:x"), "given twice");
+    home_refuse(ARGS("-o", "stratum+tcp://one@a:1", "-u", "other"), "different workers");
+    home_refuse(ARGS("-o", "node.example:1", "-o", "http://NODE.example:1/"), "given twice");
+    home_parse(ARGS("generate", "1", "mOne", "--coinbase-addr", "mOne", "-t1", "-t2"));
+}
+
+static void other_miners_habits_work(void **state)
+{
+    (void)state;
+    const struct options *options =
+        home_parse(ARGS("-d", "0,1", "--coin", "btg:test", "-a", "EQUI144_5", "-O", "me:a:b"));
+    assert_string_equal(options->devices.ids[1], "1");
+    assert_string_equal(options->chain.name, "bitcoin-gold");
+    assert_string_equal(options->algo->name, "equihash144_5");
+    assert_string_equal(options->user, "me");
+    assert_string_equal(options->pass, "a:b");
+    assert_string_equal(home_parse(ARGS("--chain", "ZEC"))->chain.name, "zcash");
+    assert_int_equal(home_parse(ARGS("--list-devices"))->command, OPTIONS_DEVICES);
+    assert_int_equal(home_parse(ARGS("--benchmark", "--seconds=1"))->command, OPTIONS_BENCH);
+    assert_int_equal(home_parse(ARGS("--benchmark", "EQUI192_7"))->algo->n, 192);
+    home_refuse(ARGS("mine", "--benchmark"), "a command already");
+}
+
+static void other_options_point_to_adits_way(void **state)
+{
+    (void)state;
+    home_refuse(ARGS("--pool", "a:1"), "--url stratum+tcp://");
+    home_refuse(ARGS("-l", "a:1"), "--url stratum+tcp://");
+    home_refuse(ARGS("-i20"), "--intensity");
+    home_refuse(ARGS("-cd", "0"), "--devices");
+    home_refuse(ARGS("-testnet"), "--chain");
+    home_refuse(ARGS("-conf=node.conf"), "--datadir");
+    home_refuse(ARGS("--wallet=x"), "--coinbase-addr");
+    home_refuse(ARGS("--time", "5"), "--block-time");
+    /* The address of Bitcoin's genesis block, with Bitcoin Gold's prefix. */
+    home_refuse(ARGS("-u", "GSruo8yL4FswkBKWHL7mt6RLFwhxBe2GVb.rig", "-px"), "--coinbase-addr");
+}
+
+static void no_abbreviation_is_taken(void **state)
+{
+    (void)state;
+    for (const struct options_row *row = options_rows; row < options_rows + options_row_count;
+         row++) {
+        for (int length = 1; row->name[length]; length++) {
+            char word[64];
+            snprintf(word, sizeof word, "--%.*s", length, row->name);
+            if (!options_row_find(word + 2) && strcmp(word, "--coin") != 0)
+                home_refuse(ARGS(word, "1"), word);
+        }
+    }
+}
+
+static void options_of_the_first_release_still_parse(void **state)
+{
+    (void)state;
+    home_parse(ARGS("bench", "--algo=myr-gr", "--api-bind=1", "--ca-file=a", "--chain=zcash",
+                    "--coinbase-addr=a", "--coinbase-sig=a", "--config=/dev/null", "--cookie=a",
+                    "--datadir=a", "--debug", "--devices=cpu", "--json", "--longpoll",
+                    "--max-memory=1G", "--max-temp=80", "--pers=ZcashPoW", "--refresh=1",
+                    "--rpc-timeout=1", "--seconds=1", "--shared-memory=48", "--state-dir=a",
+                    "--threads=1", "--time-limit=1", "--url=a:1", "--zmq=tcp://a:1"));
+    home_parse(ARGS("solve", "--nonces=1", "--target", ID, "--user=a", "--pass=a", "--quiet"));
+    home_parse(ARGS("-oa:1", "-ua", "-pa", "-a144,5", "-dcpu", "-t1", "-c/dev/null", "-D"));
+    assert_int_equal(home_parse(ARGS("--help"))->command, OPTIONS_HELP);
+    assert_int_equal(home_parse(ARGS("--version"))->command, OPTIONS_VERSION);
 }
 
 static void errors_quote_no_password(void **state)
@@ -279,6 +376,11 @@ static void errors_quote_no_password(void **state)
         ARGS("http://me:hunter2@host:1"),
         ARGS("--zmq", "http://me:hunter2@host:1"),
         ARGS("-o", "http://me:hunter2"),
+        ARGS("-o", "http://host:99999/hunter2"),
+        ARGS("-o", "host/hunter2", "-o", "host/hunter2"),
+        ARGS("--api-bind", "https://host/hunter2"),
+        ARGS("-O", SECRET),
+        ARGS("bench", "-p", "half", SECRET),
         ARGS("-o", "http://me:hunter2@ho st:1"),
         ARGS("-o", "stratum2+tcp://me:hunter2@host:1"),
     };
@@ -307,6 +409,12 @@ int main(void)
         HOME_TEST(pools_get_worker_and_password),
         HOME_TEST(status_finds_its_server),
         HOME_TEST(passwords_leave_argv),
+        HOME_TEST(keys_in_a_url_are_sent_but_not_shown),
+        HOME_TEST(repeats_that_decide_the_payee_are_refused),
+        HOME_TEST(other_miners_habits_work),
+        HOME_TEST(other_options_point_to_adits_way),
+        HOME_TEST(no_abbreviation_is_taken),
+        HOME_TEST(options_of_the_first_release_still_parse),
         HOME_TEST(errors_quote_no_password),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
