@@ -211,7 +211,7 @@ bool rpc_nodeconf_read(struct rpc_nodeconf *conf, struct error *error,
 {
     *conf = (struct rpc_nodeconf){.host = LOOPBACK};
     const struct view view = {chain, json_object(), json_object()};
-    const bool is_zebra = chain->dialect == BLOCK_DIALECT_ZEBRA;
+    const bool is_zebra = chain->dialect == BLOCK_DIALECT_TOML;
     bool is_read =
         (is_zebra ? rpc_nodefile_read_toml : rpc_nodefile_read_conf)(view.file, error, path);
     if (is_read && !(is_zebra ? read_zebra : read_bitcoin)(conf, error, &view, datadir))

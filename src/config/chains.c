@@ -173,6 +173,7 @@ static const struct key keys[] = {
     {KEY(run_limits, read_limits)},
     {KEY(check_sync, read_choice), .choices = {"no", "yes"}},
     {KEY(checks_work, read_choice), .choices = {"no", "yes"}},
+    {KEY(asics, read_choice), .choices = {"no", "yes"}},
     {KEY(layout, read_choice), .choices = {"auto", "bitcoin", "zcash", "bitcoin-gold"}},
     {KEY(history_root_below, read_number)},
     {KEY(miner_output, read_choice), .choices = {"largest", "first"}},
@@ -196,6 +197,7 @@ static const struct key keys[] = {
     {KEY(algo_setting, read_text)},
     {KEY(payee_setting, read_text)},
     {KEY(advice, read_text)},
+    {KEY(template_advice, read_text)},
 };
 
 static struct block_chain blank_chain(enum block_network network)
@@ -208,6 +210,7 @@ static struct block_chain blank_chain(enum block_network network)
         .maturity = 100,
         .check_sync = true,
         .checks_work = true,
+        .miner_output = BLOCK_MINER_FIRST,
         .coinbase_version = 1,
         .rules = {1, {"segwit"}},
     };

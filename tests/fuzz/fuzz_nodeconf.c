@@ -62,7 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     read_as(BLOCK_DIALECT_CORE, BLOCK_MAIN);
     read_as(BLOCK_DIALECT_CORE, BLOCK_REGTEST);
     read_as(BLOCK_DIALECT_FLAT, BLOCK_TEST);
-    read_as(BLOCK_DIALECT_ZEBRA, BLOCK_REGTEST);
+    read_as(BLOCK_DIALECT_TOML, BLOCK_REGTEST);
     remove_files();
     return 0;
 }

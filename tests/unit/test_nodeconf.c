@@ -7,7 +7,7 @@ static struct rpc_nodeconf conf;
 static bool try_text(enum block_dialect dialect, enum block_network network, const char *text)
 {
     struct block_chain chain = {.network = network, .dialect = dialect, .rpc_port = 1000 + network};
-    if (network != BLOCK_MAIN && dialect != BLOCK_DIALECT_ZEBRA)
+    if (network != BLOCK_MAIN && dialect != BLOCK_DIALECT_TOML)
         snprintf(chain.subdir, sizeof chain.subdir, "%s", block_network_names[network]);
     home_write("node/conf", text);
     return rpc_nodeconf_read(&conf, &home.error, &chain, "node", "node/conf");
@@ -137,7 +137,7 @@ static void unusable_files_name_the_cause(void **state)
 static void zebra_reads_toml(void **state)
 {
     (void)state;
-    const enum block_dialect zebra = BLOCK_DIALECT_ZEBRA;
+    const enum block_dialect zebra = BLOCK_DIALECT_TOML;
     read_text(zebra, BLOCK_TEST,
               "[network]\r\nlisten_addr = \"[::]:18233\"\r\nnetwork = \"Testnet\" # \"Mainnet\"\r\n"
               "initial_testnet_peers = [\r\n  \"peer.example:18233\",\r\n]\r\n"
