@@ -210,7 +210,6 @@ static struct block_chain blank_chain(enum block_network network)
         .maturity = 100,
         .check_sync = true,
         .checks_work = true,
-        .miner_output = BLOCK_MINER_FIRST,
         .coinbase_version = 1,
         .rules = {1, {"segwit"}},
     };
