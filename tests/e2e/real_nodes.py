@@ -1,10 +1,12 @@
 """Real node software on loopback, cut off from every network.
 
-litecoind comes from Debian's package. The others are taken from the folder named by ADIT_NODES.
+litecoind comes from Debian's package. The others are taken from the folder named by ADIT_NODES,
+where `zcash-params` holds the proving parameters of zcashd's descendants.
 """
 
 from __future__ import annotations
 
+import json
 import os
 import socket
 import subprocess
@@ -15,6 +17,7 @@ from typing import Any
 import pytest
 
 from harness import TIMEOUT, Adit, Rpc, RpcError, free_port, wait_until
+from node.chains import Family
 
 # Debian's /usr/bin/litecoind is a wrapper that writes to ~/.litecoin.
 LITECOIND = Path("/usr/lib/litecoin/litecoind")
@@ -44,7 +47,7 @@ class Software:
     settings: Settings = field(default_factory=dict)
     rules: tuple[str, ...] = ("segwit",)
     mine_args: tuple[str, ...] = ()
-    zcash_family: bool = False
+    family: Family = Family.CORE
 
     def __str__(self) -> str:
         return self.program
@@ -97,14 +100,24 @@ AURORACOIN = Software(
     {"regtest": "stGGcqSupoFABvkuJe5Uvei7RfuQZbHqrK"},
     mine_args=("scrypt",),
 )
-_BITCOINZ_ADDRESS = "tmLPctKo9j49rtCSKpwEBpLBeykiTGomGQs"
+_ZCASH_ADDRESS = "tmLPctKo9j49rtCSKpwEBpLBeykiTGomGQs"
+_ZCASHD: Settings = {"minetolocalwallet": 0, "showmetrics": 0}
 BITCOINZ = Software(
     "bitcoinzd",
     ".bitcoinz",
     "bitcoinz.conf",
-    {"regtest": _BITCOINZ_ADDRESS},
-    {"mineraddress": _BITCOINZ_ADDRESS, "minetolocalwallet": 0, "showmetrics": 0},
-    zcash_family=True,
+    {"regtest": _ZCASH_ADDRESS},
+    _ZCASHD | {"mineraddress": _ZCASH_ADDRESS},
+    family=Family.ZCASHD,
+)
+# Its settings are tables of zebrad.toml, and `chain` is [network]. See real_zebra.py.
+ZEBRA = Software(
+    "zebrad",
+    ".cache/zebra",
+    "../../.config/zebrad.toml",
+    {"test": _ZCASH_ADDRESS, "regtest": _ZCASH_ADDRESS},
+    {"mining": {"miner_address": _ZCASH_ADDRESS}},
+    family=Family.ZEBRA,
 )
 
 # For each network: the line that selects it, and its folder in the data directory.
@@ -113,6 +126,12 @@ _NETWORKS = {
     "test": ("testnet=1", "testnet3"),
     "regtest": ("regtest=1", "regtest"),
 }
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f'"{key}" = {_toml(each)}' for key, each in value.items()) + "}"
+    return json.dumps(value)
 
 
 class RealNode:
@@ -129,12 +148,13 @@ class RealNode:
         self._home = home
         self._process: subprocess.Popen[bytes] | None = None
         self._peer: socket.socket | None = None
-        self._peer_port = free_port()
+        self.peer_port = free_port()
         self.software = software
         self.address = software.addresses[network]
         self.payout = ["--coinbase-addr", self.address]
         self.datadir = home / software.folder
-        self.cookie = self.datadir / _NETWORKS[network][1] / ".cookie"
+        is_zebra = software.family is Family.ZEBRA
+        self.cookie = self.datadir / ("" if is_zebra else _NETWORKS[network][1]) / ".cookie"
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         self.rpc = Rpc(self.url, self.cookie)
@@ -143,28 +163,53 @@ class RealNode:
             user, password = str(settings["rpcuser"]), str(settings["rpcpassword"])
             self.rpc.credentials = f"{user}:{password}"
             self.args[2:] = ["-u", user, "-p", password]
-        self._configure(network, {"rpcport": port} | software.settings | settings)
+        # Zebra answers before it has a genesis block, which only its regtest makes itself.
+        self._first_call = "getinfo" if is_zebra and network != "regtest" else "getbestblockhash"
+        conf_lines = self._zebra_conf if is_zebra else self._conf
+        lines = conf_lines(network, port, software.settings | settings)
+        conf = (self.datadir / software.conf).resolve()
+        for folder in (self.datadir, conf.parent):
+            folder.mkdir(parents=True, exist_ok=True)
+        conf.write_text("\n".join(lines) + "\n")
+        if software.family is Family.ZCASHD:
+            (home / ".zcash-params").symlink_to(self._path.with_name("zcash-params"))
 
-    def _configure(self, network: str, settings: Settings) -> None:
+    def _conf(self, network: str, port: int, settings: Settings) -> list[str]:
         lines = [_NETWORKS[network][0]]
         peers: Settings
-        if self.software.zcash_family:
+        if self.software.family is Family.ZCASHD:
             peers = {"listen": 0, "maxconnections": 0}
         else:
             lines.append(f"[{network}]")
-            peers = {"connect": 0, "listen": 1, "bind": "127.0.0.1", "port": self._peer_port}
-        chosen = _ISOLATED | _SMALL | _PRIVATE | peers | settings
-        lines += [f"{key}={value}" for key, value in chosen.items() if value is not None]
-        self.datadir.mkdir(parents=True)
-        (self.datadir / self.software.conf).write_text("\n".join(lines) + "\n")
+            peers = {"connect": 0, "listen": 1, "bind": "127.0.0.1", "port": self.peer_port}
+        chosen = _ISOLATED | _SMALL | _PRIVATE | peers | {"rpcport": port} | settings
+        return lines + [f"{key}={value}" for key, value in chosen.items() if value is not None]
+
+    def _zebra_conf(self, network: str, port: int, settings: dict[str, Any]) -> list[str]:
+        tables: dict[str, Settings] = {
+            "network": {
+                "network": {"test": "Testnet", "regtest": "Regtest"}[network],
+                "listen_addr": f"127.0.0.1:{self.peer_port}",
+                "initial_mainnet_peers": [],
+                "initial_testnet_peers": [],
+                "cache_dir": False,
+            },
+            "rpc": {"listen_addr": f"127.0.0.1:{port}"},
+        }
+        settings["network"] = settings.pop("chain", {})
+        lines = []
+        for name in tables | settings:
+            table = tables.get(name, {}) | (settings.get(name) or {})
+            lines += [f"[{name}]", *(f"{key} = {_toml(value)}" for key, value in table.items())]
+        return lines
 
     def start(self, *options: str) -> None:
-        """Start the node, also after `stop`, and wait until it serves templates."""
+        """Start the node, also after `stop`, and wait until it answers."""
         output = self.datadir / "output"
         with output.open("w") as file:
             process = self._process = subprocess.Popen(
                 [self._path, *options],
-                env={**os.environ, "HOME": str(self._home)},
+                env={"PATH": os.environ["PATH"], "HOME": str(self._home)},
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,
@@ -173,17 +218,17 @@ class RealNode:
         def answers() -> bool:
             assert process.poll() is None, f"the node ended:\n{output.read_text()[-2000:]}"
             try:
-                return self.rpc.height() >= 0
+                return bool(self.rpc(self._first_call))
             except (OSError, RpcError):
                 return False
 
         wait_until(answers, f"{self.software} to start")
-        if not self.software.zcash_family:
+        if self.software.family is Family.CORE:
             self.connect_peer()
 
     def connect_peer(self) -> None:
         """Give the node the peer it wants before it makes templates: any connection counts."""
-        self._peer = socket.create_connection(("127.0.0.1", self._peer_port))
+        self._peer = socket.create_connection(("127.0.0.1", self.peer_port))
         wait_until(lambda: self.rpc("getconnectioncount") == 1, "the node to count its peer")
 
     def drop_peer(self) -> None:
@@ -207,7 +252,7 @@ class RealNode:
 
     def mine(self, count: int = 1, address: str | None = None) -> list[str]:
         """Have the node mine blocks itself, and return their ids."""
-        if self.software.zcash_family:
+        if self.software.family is not Family.CORE:
             return list(self.rpc("generate", count))
         payee, tries = address or self.address, 10**9
         return list(self.rpc("generatetoaddress", count, payee, tries, *self.software.mine_args))

@@ -16,7 +16,7 @@ T = TypeVar("T")
 COIN = 10**8
 
 
-class Software(enum.Enum):
+class Family(enum.Enum):
     """Whose code the real node descends from, which decides how it answers."""
 
     CORE = enum.auto()
@@ -31,12 +31,16 @@ def in_force(schedule: Mapping[int, T], height: int) -> T:
 
 @dataclass(frozen=True)
 class Network:
-    """One network. `height` is the default tip; `run_limits` bound blocks in a row, 0 for none."""
+    """One network. `height` is the default tip, and `time` its time where that is not the present.
+
+    `run_limits` bound blocks in a row, 0 for none.
+    """
 
     genesis: str
     addresses: Addresses
     proofs: Mapping[int, Proof]
     height: int = 0
+    time: int = 0
     run_limits: Mapping[int, int] = field(default_factory=lambda: {0: 0})
 
 
@@ -45,7 +49,7 @@ class Chain:
     """One chain. `reasons` holds the node's own words for rejections: None where it says null."""
 
     title: str
-    software: Software
+    family: Family
     subversion: str
     layout: Layout
     version: int
@@ -85,7 +89,7 @@ _KOMODO_SILENCES = dict.fromkeys(
 CHAINS = {
     "myriadcoin": Chain(
         "Myriadcoin",
-        Software.CORE,
+        Family.CORE,
         "/Satoshi:0.18.1/",
         Layout.BITCOIN,
         version=0x205A0000,
@@ -116,7 +120,7 @@ CHAINS = {
     ),
     "litecoin": Chain(
         "Litecoin Core",
-        Software.CORE,
+        Family.CORE,
         "/LitecoinCore:0.21.2.1/",
         Layout.BITCOIN,
         version=0x20000000,
@@ -142,7 +146,7 @@ CHAINS = {
     ),
     "bitcoin-gold": Chain(
         "Bitcoin Gold",
-        Software.CORE,
+        Family.CORE,
         "/Bitcoin Gold:0.21.3/",
         Layout.GOLD,
         version=0x20000000,
@@ -173,7 +177,7 @@ CHAINS = {
     ),
     "bitcoinz": Chain(
         "BitcoinZ",
-        Software.ZCASHD,
+        Family.ZCASHD,
         "/BB-8:2.2.0/",
         Layout.ZCASH,
         version=4,
@@ -204,13 +208,12 @@ CHAINS = {
     ),
     "zcash": Chain(
         "Zebra",
-        Software.ZEBRA,
-        "/Zebra:6.3.0/",
+        Family.ZEBRA,
+        "/Zebra:7.0.0/",
         Layout.ZCASH,
         version=4,
         subsidy=156_250_000,
         bits=0x200F0F0F,
-        future_seconds=5400,
         funding_percent=8,
         networks={
             "main": Network(
@@ -220,12 +223,12 @@ CHAINS = {
                 height=3_000_000,
             ),
             "test": Network(_ZCASH_TEST, _T_TEST, {0: _ZCASH}, height=3_000_000),
-            "regtest": Network(_ZCASH_REGTEST, _T_TEST, {0: _TINY}),
+            "regtest": Network(_ZCASH_REGTEST, _T_TEST, {0: _TINY}, time=1_296_688_602),
         },
     ),
     "komodo": Chain(
         "Komodo",
-        Software.ZCASHD,
+        Family.ZCASHD,
         "/MagicBean:0.9.0-beta1/",
         Layout.ZCASH,
         version=4,

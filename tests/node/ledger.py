@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from node.block import Block, Layout
-from node.chains import CHAINS, Software, in_force
+from node.chains import CHAINS, Family, in_force
 from node.consensus import ALGORITHM_BITS, ALGORITHM_MASK, Context, judge
 from node.encoding import from_shown, little, sha256d, shown
 from node.proof import Equihash, Proof
@@ -38,7 +38,7 @@ class Submission:
 
 
 class Ledger:
-    """Hold `changed` to use it. That is notified of each new tip or template."""
+    """Hold `changed` to use it. That is notified of each new block or template."""
 
     def __init__(self, settings: Settings, on_tip: Callable[[bytes], None]) -> None:
         self.settings = settings
@@ -50,7 +50,7 @@ class Ledger:
         self.tree = Tree(
             from_shown(settings.genesis or self.network.genesis),
             self.network.height if settings.height is None else settings.height,
-            int(time.time()) - settings.tip_age,
+            self.network.time or int(time.time()) - settings.tip_age,
             self.chain.version,
         )
         self._on_tip = on_tip
@@ -67,7 +67,7 @@ class Ledger:
     def nu5(self) -> bool:
         """Whether headers commit to authorising data."""
         chosen, usual = self.settings.nu5, self.settings.network != "regtest"
-        return self.chain.software is Software.ZEBRA and (usual if chosen is None else chosen)
+        return self.chain.family is Family.ZEBRA and (usual if chosen is None else chosen)
 
     @property
     def template_id(self) -> str:
@@ -94,6 +94,12 @@ class Ledger:
         algorithms = {each.version & ALGORITHM_MASK for each in run}
         return algorithms.pop() if len(algorithms) == 1 else None
 
+    def _max_time(self, parent: Entry) -> int:
+        by_clock = int(time.time()) + self.chain.future_seconds
+        if self.chain.family is Family.ZEBRA and self.settings.network != "regtest":
+            return min(by_clock, self.tree.median_time(parent) + 90 * 60)
+        return by_clock
+
     def _context(self, parent: Entry) -> Context:
         chain, settings = self.chain, self.settings
         fund = Output(chain.subsidy * chain.funding_percent // 100, FUND_SCRIPT)
@@ -103,7 +109,7 @@ class Ledger:
             proof=None if chain.multi_algorithm else self.proof(parent.height + 1),
             bits={self.bits, *parent.offered_bits},
             min_time=self.tree.median_time(parent) + 1,
-            max_time=int(time.time()) + chain.future_seconds,
+            max_time=self._max_time(parent),
             subsidy=chain.subsidy,
             fees=parent.fees,
             segwit=settings.segwit and chain.layout is not Layout.ZCASH,
@@ -190,7 +196,7 @@ class Ledger:
         self._announce(self.tree.tip)
 
     def _announce(self, entry: Entry) -> bool:
+        self.changed.notify_all()
         if self.tree.tip is entry:
-            self.changed.notify_all()
             self._on_tip(entry.id)
         return self.tree.tip is entry

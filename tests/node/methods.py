@@ -1,12 +1,11 @@
-"""The RPC methods, each in the dialect of the node being impersonated."""
+"""The RPC methods, as Bitcoin Core and the descendants of zcashd have them."""
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable
 
 from node.block import Block, Layout
-from node.chains import Software
+from node.chains import Family
 from node.consensus import ALGORITHM_BITS, ALGORITHM_MASK
 from node.encoding import from_shown, shown, target_of
 from node.ledger import Ledger
@@ -17,7 +16,6 @@ from node.zcash import BRANCHES
 UNKNOWN_METHOD = -32601
 
 _BLOCKS_BEHIND = 100_000
-_ZCASH_SPACING = 75
 _CANOPY = 0xE9FF75A6
 _NAMES_OF_ALGORITHMS = {bits: name for name, bits in ALGORITHM_BITS.items()}
 
@@ -37,8 +35,7 @@ class Methods:
         self.stopping = False
         self._ledger, self._tree, self._chain = ledger, ledger.tree, ledger.chain
         self._zmq_url = zmq_url
-        self._is_core = self._chain.software is Software.CORE
-        self._is_zebra = self._chain.software is Software.ZEBRA
+        self._is_core = self._chain.family is Family.CORE
         self.table: dict[str, Callable[..., object]] = {
             "getbestblockhash": lambda: shown(self._tree.tip.id),
             "getblock": self._block,
@@ -47,6 +44,8 @@ class Methods:
             "getblockhash": self._block_hash,
             "getblockheader": self._block_header,
             "getblocktemplate": self._block_template,
+            "getchaintips": self._chain_tips,
+            "getconnectioncount": lambda: ledger.settings.peers,
             "getmininginfo": self._mining_info,
             "getnetworkinfo": self._network_info,
             "getrawmempool": lambda: [shown(each.id) for each in ledger.mempool()],
@@ -54,9 +53,6 @@ class Methods:
             "submitblock": self._submit_block,
             "validateaddress": self._validate_address,
         }
-        if not self._is_zebra:
-            self.table["getchaintips"] = self._chain_tips
-            self.table["getconnectioncount"] = lambda: ledger.settings.peers
         if self._is_core:
             self.table["getzmqnotifications"] = self._zmq_notifications
         else:
@@ -75,17 +71,21 @@ class Methods:
         if self._is_core and not (block.transactions and block.coinbase.is_coinbase):
             raise CallError(-22, "Block does not start with a coinbase")
         verdict = self._ledger.submit(block)
-        if verdict and self._is_zebra:
-            return {"duplicate": "duplicate", "inconclusive": None}.get(verdict, "rejected")
         return verdict and self._chain.reasons.get(verdict, verdict)
 
     def _block_template(self, request: Json | None = None) -> Json | str | None:
         request = request or {}
         mode = request.get("mode", "template")
         if mode == "proposal":
-            return self._ledger.propose(self._decode(request["data"]))
+            return self._propose(request["data"])
         if mode != "template":
             raise CallError(-8, "Invalid mode")
+        return self._template(request)
+
+    def _propose(self, data: str) -> str | None:
+        return self._ledger.propose(self._decode(data))
+
+    def _template(self, request: Json) -> Json:
         self._require_current_chain()
         if "longpollid" in request:
             self._long_poll(request["longpollid"])
@@ -97,9 +97,9 @@ class Methods:
 
     def _require_current_chain(self) -> None:
         settings = self._ledger.settings
-        if not settings.peers and not self._is_zebra:
+        if not settings.peers:
             raise CallError(-9, f"{self._chain.title} is not connected!")
-        if settings.syncing and (settings.network == "main" or not self._is_zebra):
+        if settings.syncing:
             raise CallError(-10, f"{self._chain.title} is downloading blocks...")
 
     def _long_poll(self, known: str) -> None:
@@ -116,9 +116,10 @@ class Methods:
         return shown(entry.id)
 
     def _find(self, block_id: str) -> Entry:
-        entry = self._tree.find(from_shown(block_id))
-        # Zebra knows only its best chain.
-        if entry is None or (self._is_zebra and self._tree.confirmations(entry) < 0):
+        return self._visible(self._tree.find(from_shown(block_id)))
+
+    def _visible(self, entry: Entry | None) -> Entry:
+        if entry is None:
             raise CallError(-5, "Block not found")
         return entry
 
@@ -158,10 +159,9 @@ class Methods:
             "height": entry.height,
             "version": entry.version,
             "time": entry.time,
+            "chainwork": self._chain_work(entry),
             "bits": f"{entry.block.header.bits if entry.block else self._ledger.bits:08x}",
         }
-        if not self._is_zebra:
-            members["chainwork"] = self._chain_work(entry)
         if self._is_core:
             members["mediantime"] = self._tree.median_time(entry)
         if entry.height:
@@ -184,20 +184,21 @@ class Methods:
         return {"pow_algo_id": ALGORITHM_BITS[name] >> 9, "pow_algo": name}
 
     def _summary(self) -> Json:
-        network = self._ledger.settings.network
         return {
-            "chain": "test" if self._is_zebra and network == "regtest" else network,
+            "chain": self._ledger.settings.network,
             "blocks": self._tree.tip.height,
             "difficulty": target_of(0x1D00FFFF) / target_of(self._ledger.bits),
         }
 
+    def _expected_height(self) -> int:
+        return self._tree.tip.height + _BLOCKS_BEHIND * self._ledger.settings.syncing
+
     def _chain_info(self) -> Json:
         tip, settings = self._tree.tip, self._ledger.settings
-        syncing = settings.syncing
-        expected = tip.height + _BLOCKS_BEHIND * syncing
+        syncing, expected = settings.syncing, self._expected_height()
         members = self._summary() | {
-            "headers": tip.height if self._is_zebra else expected + settings.headers_ahead,
-            "chainwork": 0 if self._is_zebra else self._chain_work(tip),
+            "headers": expected + settings.headers_ahead,
+            "chainwork": self._chain_work(tip),
             "bestblockhash": shown(tip.id),
             "verificationprogress": tip.height / expected if syncing else 1.0,
             "pruned": False,
@@ -205,9 +206,6 @@ class Methods:
         if self._is_core:
             median = self._tree.median_time(tip)
             return members | {"mediantime": median, "initialblockdownload": syncing}
-        if self._is_zebra:
-            missed = max(int(time.time()) - tip.time, 0) // _ZCASH_SPACING
-            members["estimatedheight"] = expected + missed
         if self._chain.symbol:
             members["synced"] = self._longest_chain() == tip.height > 0
         return members | self._upgrades()
@@ -215,8 +213,7 @@ class Methods:
     def _longest_chain(self) -> int:
         """The height that Komodo's peers claim; 0 without any."""
         settings = self._ledger.settings
-        ahead = settings.peers_ahead + _BLOCKS_BEHIND * settings.syncing
-        return self._tree.tip.height + ahead if settings.peers else 0
+        return self._expected_height() + settings.peers_ahead if settings.peers else 0
 
     def _upgrades(self) -> Json:
         branches = {"Sapling": BRANCHES[4]}
@@ -259,8 +256,7 @@ class Methods:
         script = self._ledger.network.addresses.script(address)
         if script is None:
             return {"isvalid": False}
-        members: Json = {"isvalid": True, "address": address}
-        return members if self._is_zebra else members | {"scriptPubKey": script.hex()}
+        return {"isvalid": True, "address": address, "scriptPubKey": script.hex()}
 
     def _zmq_notifications(self) -> list[Json]:
         url = self._zmq_url

@@ -31,15 +31,17 @@ class Equihash:
     personalization: str = "ZcashPoW"
 
     @property
-    def _digit_bits(self) -> int:
+    def digit_bits(self) -> int:
+        """Bits that collide in each round."""
         return self.n // (self.k + 1)
 
     @property
     def solution_size(self) -> int:
         """Bytes in a packed solution."""
-        return (self._digit_bits + 1 << self.k) // 8
+        return (self.digit_bits + 1 << self.k) // 8
 
-    def _leaf(self, header: bytes, index: int) -> int:
+    def leaf(self, header: bytes, index: int) -> int:
+        """The n bits of one index."""
         per_hash, size = 512 // self.n, self.n // 8
         digest = hashlib.blake2b(
             header + little(index // per_hash),
@@ -50,16 +52,16 @@ class Equihash:
 
     def solves(self, header: bytes, solution: bytes) -> bool:
         """Whether the indices differ, are in order, and collide at every level of their tree."""
-        indices = _split(solution, self._digit_bits + 1)
+        indices = _split(solution, self.digit_bits + 1)
         if len(solution) != self.solution_size or len(set(indices)) != len(indices):
             return False
-        level = [(index, self._leaf(header, index)) for index in indices]
+        level = [(index, self.leaf(header, index)) for index in indices]
         for depth in range(1, self.k + 1):
             pairs = list(zip(level[::2], level[1::2], strict=True))
             level = [(left[0], left[1] ^ right[1]) for left, right in pairs]
             if any(left[0] > right[0] for left, right in pairs):
                 return False
-            if any(bits >> self.n - depth * self._digit_bits for _, bits in level):
+            if any(bits >> self.n - depth * self.digit_bits for _, bits in level):
                 return False
         return level[0][1] == 0
 

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from node.block import Block
-from node.chains import Software
+from node.chains import Family
 from node.encoding import from_shown, shown
 from node.ledger import Ledger, Submission
 from node.methods import UNKNOWN_METHOD, CallError, Methods
 from node.settings import Settings
 from node.web import Credentials, Reply, Request, WebServer
+from node.zebra import ZebraMethods
 from node.zmtp import Publisher
 
 _QUEUE_DEPTH = 16
@@ -32,8 +33,9 @@ class Node:
         self.zmq = Publisher()
         self.calls: collections.Counter[str] = collections.Counter()
         self._ledger = Ledger(settings, self.zmq.publish)
-        self._methods = Methods(self._ledger, self.zmq.url if settings.zmq else None)
-        self._is_zebra = self._ledger.chain.software is Software.ZEBRA
+        self._is_zebra = self._ledger.chain.family is Family.ZEBRA
+        methods = ZebraMethods if self._is_zebra else Methods
+        self._methods = methods(self._ledger, self.zmq.url if settings.zmq else None)
         self._workers = threading.Semaphore(settings.rpc_threads)
         self._places = threading.Semaphore(settings.rpc_threads + _QUEUE_DEPTH)
         self._web = WebServer(self._answer, port)
@@ -108,6 +110,8 @@ class Node:
             return Reply(405, b"JSONRPC server handles only POST requests")
         if not self.credentials.admit(request):
             return None if self._is_zebra else Reply(401)
+        if self._is_zebra:  # which has no fixed number of threads
+            return self._execute(request.body)
         if not self._places.acquire(blocking=False):
             return Reply(503, b"Work queue depth exceeded")
         try:

@@ -39,4 +39,5 @@ class Settings:
     syncing: bool = False
     headers_ahead: int = 0  # known headers without blocks; Zebra does not show them
     peers_ahead: int = 0  # Komodo's `longestchain` is this far above the tip
+    no_template: str | None = None  # Zebra's error 0: payee, mempool or committing
     reject: str | None = None  # turn down every valid block for this reason

@@ -8,7 +8,7 @@ from typing import Any
 
 from node.address import key_hash_script, script_hash_script
 from node.block import Layout, witness_commitment
-from node.chains import Chain, Software
+from node.chains import Chain, Family
 from node.consensus import Context
 from node.encoding import height_push, little, merkle_root, sha256d, shown, target_of
 from node.proof import Equihash
@@ -81,15 +81,15 @@ class Template:
             "bits": f"{self.bits:08x}",
             "height": self.context.height,
         }
-        if self.chain.software is Software.CORE:
+        if self.chain.family is Family.CORE:
             return common | self._core_members() | {"weightlimit": max(4_000_000, 8 * size)}
         return common | self._zcash_members()
 
     def _identify(self, transaction: Transaction) -> Json:
         data = {"data": transaction.raw.hex()}
-        if self.chain.software is Software.CORE:
+        if self.chain.family is Family.CORE:
             return data | {"txid": shown(transaction.id), "hash": shown(transaction.proof_id)}
-        if self.chain.software is Software.ZEBRA:
+        if self.chain.family is Family.ZEBRA:
             data["authdigest"] = shown(transaction.proof_id)
         return data | {"hash": shown(transaction.id)}
 
@@ -117,7 +117,7 @@ class Template:
         costs = {"depends": [], "fee": -self._fees, "sigops": 1, "required": True}
         members: Json = {"coinbasetxn": self._identify(coinbase) | costs}
         root = shown(merkle_root([each.id for each in everything]))
-        if self.chain.software is Software.ZCASHD:
+        if self.chain.family is Family.ZCASHD:
             members["finalsaplingroothash"] = shown(history)
             return members if self.chain.symbol else members | {"merkleroot": root}
         # Zebra offers the NU5 commitment even under Canopy, where a block must not carry it.

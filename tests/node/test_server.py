@@ -11,52 +11,29 @@ from pathlib import Path
 import pytest
 
 from harness import PracticeNode, Rpc, RpcError, wait_until
+from node import solver
+from node.block import Layout
 from node.chains import CHAINS
-from node.encoding import counted, from_shown, height_push, little, merkle_root, sha256d, shown
-from node.proof import HASHES
+from node.encoding import shown
+from node.proof import Equihash
 from node.settings import Settings
-from node.transaction import NULL_OUTPOINT, Input, Output, make_bitcoin
 
 RULES = {"rules": ["mweb", "segwit"]}
 
 
 @pytest.fixture
 def start(tmp_path):
+    cookies = (tmp_path / str(number) for number in itertools.count())
     with contextlib.ExitStack() as stack:
         yield lambda chain="myriadcoin", **settings: stack.enter_context(
-            contextlib.closing(PracticeNode(Settings(chain, **settings), tmp_path / ".cookie"))
+            contextlib.closing(PracticeNode(Settings(chain, **settings), next(cookies)))
         )
 
 
-def header_start(template, coinbase_id):
-    ids = [from_shown(each.get("txid", each["hash"])) for each in template["transactions"]]
-    previous = from_shown(template["previousblockhash"])
-    return little(template["version"]) + previous + merkle_root([coinbase_id, *ids])
-
-
-def header_end(template):
-    return little(template["curtime"]) + from_shown(template["bits"])
-
-
-def body(template, coinbase):
-    return counted([coinbase, *(bytes.fromhex(each["data"]) for each in template["transactions"])])
-
-
-def solve(template, tag=b"a", excess=0):
+def solve(template, miner=0):
     """A Myriad-Groestl block as hex, and its id."""
-    outputs = [
-        Output(template["coinbasevalue"] + excess, b"\x51"),
-        Output(0, bytes.fromhex(template["default_witness_commitment"])),
-    ]
-    spent = Input(NULL_OUTPOINT, height_push(template["height"]) + tag)
-    coinbase = make_bitcoin(spent, outputs, [bytes(32)])
-    start = header_start(template, coinbase.id) + header_end(template)
-    header = next(
-        header
-        for header in (start + little(nonce) for nonce in itertools.count())
-        if shown(HASHES["groestl"](header)) <= template["target"]
-    )
-    return (header + body(template, coinbase.raw)).hex(), shown(sha256d(header))
+    block = solver.solve(template, Layout.BITCOIN, "groestl", miner)
+    return block.raw.hex(), shown(block.header.id)
 
 
 def error_of(rpc, *call):
@@ -68,7 +45,7 @@ def error_of(rpc, *call):
 def test_races_and_reorganisations(start):
     node = start(height=1000, transactions=3)
     template = node.rpc("getblocktemplate", RULES)
-    (winner, winner_id), (loser, loser_id) = solve(template, b"a"), solve(template, b"b")
+    (winner, winner_id), (loser, loser_id) = solve(template, 0), solve(template, 1)
     verdicts = [node.rpc("submitblock", each) for each in (winner, loser, winner, loser)]
     assert verdicts == [None, "inconclusive", "duplicate", "duplicate"]
     assert node.mined == node.rpc.ids_above(1000) == [winner_id]
@@ -117,7 +94,7 @@ def test_a_cached_template_lags_behind_the_mempool(start):
 def test_remembers_an_invalid_block(start):
     node = start()
     template = node.rpc("getblocktemplate", RULES)
-    greedy, greedy_id = solve(template, excess=1)
+    greedy, greedy_id = solve(template | {"coinbasevalue": template["coinbasevalue"] + 1})
     child, _ = solve(template | {"previousblockhash": greedy_id})
     orphan, _ = solve(template | {"previousblockhash": "11" * 32})
     verdicts = [node.rpc("submitblock", each) for each in (greedy, greedy, child, orphan)]
@@ -135,11 +112,10 @@ def test_limits_blocks_in_a_row(start):
     assert node.rpc("submitblock", solve(node.rpc("getblocktemplate", RULES))[0]) is None
 
 
-def unsolved(template, third):
-    coinbase = template["coinbasetxn"]
-    header = header_start(template, from_shown(coinbase["hash"])) + from_shown(third)
-    header += header_end(template) + bytes(33)
-    return (header + body(template, bytes.fromhex(coinbase["data"]))).hex()
+def tiny(template, third):
+    """A Zcash block with this third hash, as hex."""
+    template = template | {"finalsaplingroothash": third}
+    return solver.solve(template, Layout.ZCASH, Equihash(48, 5)).raw.hex()
 
 
 @pytest.mark.parametrize(("nu5", "version"), [(False, 4), (True, 4), (True, 5), (True, 6)])
@@ -148,7 +124,7 @@ def test_zebra_wants_the_commitment_of_its_era(start, nu5, version, shielded):
     node = start("zcash", nu5=nu5, coinbase_version=version, shielded=shielded, transactions=2)
     template = node.rpc("getblocktemplate")
     for name, valid in (("blockcommitmentshash", nu5), ("chainhistoryroot", not nu5)):
-        proposal = {"mode": "proposal", "data": unsolved(template, template["defaultroots"][name])}
+        proposal = {"mode": "proposal", "data": tiny(template, template["defaultroots"][name])}
         assert (node.rpc("getblocktemplate", proposal) is None) == valid
 
 
@@ -157,9 +133,10 @@ def test_zebra_wants_the_commitment_of_its_era(start, nu5, version, shielded):
     [("komodo", None), ("zcash", "rejected"), ("bitcoinz", "bad-equihash-solution-size")],
 )
 def test_rejects_in_each_nodes_words(start, chain, words):
-    node = start(chain)
+    node = start(chain, equihash=(96, 5))
     template = node.rpc("getblocktemplate")
-    assert node.rpc("submitblock", unsolved(template, template["finalsaplingroothash"])) == words
+    block = tiny(template, template["finalsaplingroothash"])
+    assert node.rpc("submitblock", block) == words
     assert node.rpc.height() == 0
 
 
@@ -206,6 +183,31 @@ def test_a_long_poll_ends_with_the_tip(start):
         wait_until(lambda: node.calls["getblocktemplate"] == 2, "the long poll")
         tip = node.mine()
         assert poll.result()["previousblockhash"] == tip
+
+
+def test_zebra_answers_a_block_only_once_it_has_the_parent(start):
+    ahead, behind = start("zcash"), start("zcash")
+    ahead.mine()
+    template = ahead.rpc("getblocktemplate")
+    block = tiny(template, template["defaultroots"]["chainhistoryroot"])
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        submission = pool.submit(behind.rpc, "submitblock", block)
+        wait_until(lambda: behind.calls["submitblock"], "the submission")
+        assert behind.rpc("submitblock", block) == "duplicate"
+        assert not submission.done()
+        behind.mine()
+        submission.result()
+    assert len(behind.submissions) == 1
+
+
+def test_zebra_stalls_in_silence_until_its_main_network_tip_is_hours_old(start):
+    node = start("zcash", network="main", tip_age=7000)
+    info = node.rpc("getblockchaininfo")
+    assert info["headers"] == info["blocks"] < info["estimatedheight"]
+    template = node.rpc("getblocktemplate")
+    assert template["curtime"] == template["maxtime"]
+    assert error_of(start("zcash", network="main", tip_age=8000).rpc, "getblocktemplate") == -10
+    assert start("zcash", network="test", tip_age=8000).rpc("getblocktemplate")
 
 
 def test_command_line():

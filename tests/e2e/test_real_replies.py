@@ -1,0 +1,27 @@
+"""The practice node answers a miner as the real nodes were recorded to, and they still do."""
+
+import pytest
+
+from conversation import Conversation, gist
+from node.chains import CHAINS
+from real_nodes import LITECOIN, MYRIADCOIN, ZEBRA
+from recordings import record, recorded
+
+NODES = {
+    "litecoin": LITECOIN,
+    "myriadcoin": MYRIADCOIN,
+    "zcash": ZEBRA,
+}
+
+
+@pytest.mark.parametrize(("chain", "software"), NODES.items(), ids=str)
+def test_real_node(start_real, chain, software):
+    replies = Conversation(start_real(software).rpc, CHAINS[chain]).replies
+    record(f"{chain}/replies", replies)
+    assert gist(replies) == gist(recorded(f"{chain}/replies"))
+
+
+@pytest.mark.parametrize("chain", NODES)
+def test_practice_node(start_node, chain):
+    replies = Conversation(start_node(chain, height=0).rpc, CHAINS[chain]).replies
+    assert gist(replies) == gist(recorded(f"{chain}/replies"))
