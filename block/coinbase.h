@@ -6,6 +6,7 @@
 
 enum {
     BLOCK_COINBASE_SCRIPT_MAX = 100,
+    BLOCK_COINBASE_SCRIPT_AT = 4 + 1 + 36 + 1, /* in the form without a witness */
     BLOCK_COINBASE_MAX = 320,
 };
 

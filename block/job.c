@@ -17,10 +17,9 @@ enum {
 struct whole_job {
     struct block_job job; /* first, so that the two share an address */
     atomic_size_t references;
-    uint8_t third_hash[32];
     struct block_body body;
     struct block_coinbase coinbase; /* ours, unless the node gave one */
-    size_t extra_nonce_at;          /* in that coinbase's script; 0 if it has none */
+    size_t extranonce_at;           /* in that coinbase's script; 0 if it has none */
     char *node_coinbase_hex;
     char *body_hex;
     size_t body_length;
@@ -75,8 +74,8 @@ static enum block_job_result write_script(struct whole_job *whole, struct error 
     struct block_coinbase *coinbase = &whole->coinbase;
     uint8_t bytes[BLOCK_COINBASE_SCRIPT_MAX] = {0};
     block_coinbase_start(coinbase, template->height);
-    if (is_short(&whole->job) && block_coinbase_push(coinbase, bytes, BLOCK_EXTRA_NONCE_SIZE))
-        whole->extra_nonce_at = coinbase->script_size - BLOCK_EXTRA_NONCE_SIZE;
+    if (is_short(&whole->job) && block_coinbase_push(coinbase, bytes, BLOCK_EXTRANONCE_SIZE))
+        whole->extranonce_at = coinbase->script_size - BLOCK_EXTRANONCE_SIZE;
 
     for (size_t i = 0; i < template->aux_count; i++) {
         size_t size = template->aux[i].length / 2;
@@ -155,6 +154,35 @@ static bool copy_text(const char **copy, const char *text)
     return *copy || !text;
 }
 
+static bool copy_coinbase(struct block_job *job, const uint8_t *bytes)
+{
+    uint8_t *copy = malloc(job->coinbase.size);
+    job->coinbase.bytes = copy ? memcpy(copy, bytes, job->coinbase.size) : NULL;
+    return copy;
+}
+
+/* Sets the root or, if that varies with the share, what it is made from. */
+static bool fix_merkle_root(struct whole_job *whole)
+{
+    struct block_job *job = &whole->job;
+    if (!whole->extranonce_at) {
+        struct block_txid id =
+            job->node_coinbase ? whole->body.coinbase_id : block_coinbase_id(&whole->coinbase);
+        job->merkle_root = block_merkle_root(&whole->body.branch, &id);
+        return true;
+    }
+    struct block_coinbase stripped = whole->coinbase;
+    stripped.has_witness = false;
+    uint8_t bytes[BLOCK_COINBASE_MAX];
+    job->coinbase = (struct block_split_coinbase){
+        .size = block_coinbase_write(&stripped, bytes),
+        .extranonce_at = BLOCK_COINBASE_SCRIPT_AT + whole->extranonce_at,
+        .extranonce_size = BLOCK_EXTRANONCE_SIZE,
+        .branch = whole->body.branch,
+    };
+    return copy_coinbase(job, bytes);
+}
+
 static bool choose_pow(struct block_pow *pow, struct error *error,
                        const struct block_template *template, const struct block_chain *chain)
 {
@@ -193,7 +221,6 @@ static enum block_job_result fill(struct whole_job *whole, struct error *error,
     enum block_tx_format format = layout == BLOCK_LAYOUT_ZCASH ? BLOCK_TX_ZCASH : BLOCK_TX_BITCOIN;
     if (!block_body_digest(&whole->body, error, template, format))
         return malformed(error, error->text);
-    job->nonce_only = job->node_coinbase && is_short(job);
     enum block_job_result result = template->coinbase.data.digits
                                        ? adopt_coinbase(whole, error, template, settings, format)
                                        : build_coinbase(whole, error, template, settings);
@@ -201,14 +228,13 @@ static enum block_job_result fill(struct whole_job *whole, struct error *error,
         return result;
 
     if (layout == BLOCK_LAYOUT_GOLD)
-        block_store32(whole->third_hash, template->height);
+        block_store32(job->third_hash, template->height);
     if (layout == BLOCK_LAYOUT_ZCASH)
-        memcpy(whole->third_hash, third_hash(template, chain, whole->coinbase.version)->bytes,
-               sizeof whole->third_hash);
+        memcpy(job->third_hash, third_hash(template, chain, whole->coinbase.version)->bytes,
+               sizeof job->third_hash);
 
     whole->body_hex = block_body_hex(&whole->body_length, template);
-    if (!whole->body_hex || !copy_text(&job->workid, template->workid) ||
-        !copy_text(&job->longpollid, template->longpollid))
+    if (!whole->body_hex || !copy_text(&job->workid, template->workid) || !fix_merkle_root(whole))
         return malformed(error, "out of memory");
     return BLOCK_JOB_OK;
 }
@@ -227,6 +253,7 @@ enum block_job_result block_job_create(const struct block_job **job, struct erro
         .parent = template->parent,
         .version = template->version,
         .time = template->time,
+        .min_time = template->min_time ? template->min_time : template->time,
         .bits = template->bits,
         .transaction_count = template->transaction_count,
         .node_coinbase = template->coinbase.data.digits != NULL,
@@ -241,6 +268,19 @@ enum block_job_result block_job_create(const struct block_job **job, struct erro
     return result;
 }
 
+const struct block_job *block_job_from_header(const struct block_job *fields)
+{
+    struct whole_job *whole = calloc(1, sizeof *whole);
+    if (!whole)
+        return NULL;
+    atomic_init(&whole->references, 1);
+    whole->job = *fields;
+    if (!fields->coinbase.bytes || copy_coinbase(&whole->job, fields->coinbase.bytes))
+        return &whole->job;
+    free(whole);
+    return NULL;
+}
+
 const struct block_job *block_job_hold(const struct block_job *job)
 {
     atomic_fetch_add(&whole_of(job)->references, 1);
@@ -253,58 +293,59 @@ void block_job_release(const struct block_job *job)
     if (!job || atomic_fetch_sub(&whole->references, 1) > 1)
         return;
     free((char *)job->workid);
-    free((char *)job->longpollid);
+    free((uint8_t *)job->coinbase.bytes);
     free(whole->node_coinbase_hex);
     free(whole->body_hex);
     free(whole);
 }
 
-static struct block_coinbase coinbase_with(const struct whole_job *whole,
-                                           const struct block_extra_nonce *extra)
+struct block_share block_job_share(const struct block_job *job)
 {
-    struct block_coinbase coinbase = whole->coinbase;
-    if (whole->extra_nonce_at)
-        memcpy(coinbase.script + whole->extra_nonce_at, extra->bytes, sizeof extra->bytes);
-    return coinbase;
+    return (struct block_share){.time = job->time, .version = job->version};
+}
+
+static struct block_txid merkle_root_with(const struct block_split_coinbase *coinbase,
+                                          const uint8_t *extranonce)
+{
+    uint8_t bytes[BLOCK_SPLIT_COINBASE_MAX];
+    memcpy(bytes, coinbase->bytes, coinbase->size);
+    memcpy(bytes + coinbase->extranonce_at, extranonce, coinbase->extranonce_size);
+    struct block_txid id;
+    block_sha256d(id.bytes, bytes, coinbase->size);
+    return block_merkle_root(&coinbase->branch, &id);
 }
 
 void block_job_input(const struct block_job *job, uint8_t input[BLOCK_INPUT_MAX],
-                     const struct block_extra_nonce *extra)
+                     const struct block_share *share)
 {
-    const struct whole_job *whole = whole_of(job);
-    struct block_txid coinbase_id = whole->body.coinbase_id;
-    if (!job->node_coinbase) {
-        struct block_coinbase coinbase = coinbase_with(whole, extra);
-        coinbase_id = block_coinbase_id(&coinbase);
-    }
     struct block_header header = {
-        .version = job->version,
+        .version = share->version,
         .parent = job->parent,
-        .merkle_root = block_merkle_root(&whole->body.branch, &coinbase_id),
-        .time = job->time,
+        .merkle_root = job->coinbase.bytes ? merkle_root_with(&job->coinbase, share->extranonce)
+                                           : job->merkle_root,
+        .time = share->time,
         .bits = job->bits,
     };
-    memcpy(header.third_hash, whole->third_hash, sizeof header.third_hash);
-    if (!is_short(job))
-        memcpy(header.nonce, extra->bytes, sizeof extra->bytes);
+    memcpy(header.third_hash, job->third_hash, sizeof header.third_hash);
+    memcpy(header.nonce, share->nonce, sizeof header.nonce);
     block_header_write(job->pow.algorithm, input, &header);
 }
 
 char *block_job_assemble(const struct block_job *job, struct block_id *id,
-                         const struct block_extra_nonce *extra, uint32_t nonce,
-                         const uint8_t *solution)
+                         const struct block_share *share)
 {
     const struct whole_job *whole = whole_of(job);
     uint8_t input[BLOCK_INPUT_MAX];
-    block_job_input(job, input, extra);
-    block_pow_set_nonce(&job->pow, input, nonce);
+    block_job_input(job, input, share);
 
     uint8_t front[BLOCK_HEADER_MAX + BLOCK_COUNT_SIZE_MAX + BLOCK_COINBASE_MAX];
-    size_t size = block_header_seal(job->pow.algorithm, front, input, solution);
+    size_t size = block_header_seal(job->pow.algorithm, front, input, share->solution);
     block_sha256d(id->bytes, front, size);
     size = (size_t)(block_put_count(front + size, job->transaction_count + 1) - front);
     if (!job->node_coinbase) {
-        struct block_coinbase coinbase = coinbase_with(whole, extra);
+        struct block_coinbase coinbase = whole->coinbase;
+        memcpy(coinbase.script + whole->extranonce_at, share->extranonce,
+               job->coinbase.extranonce_size);
         size += block_coinbase_write(&coinbase, front + size);
     }
 
@@ -319,7 +360,8 @@ char *block_job_assemble(const struct block_job *job, struct block_id *id,
 char *block_job_proposal(const struct block_job *job)
 {
     struct block_id id;
-    return block_job_assemble(job, &id, &(struct block_extra_nonce){0}, 0, NULL);
+    struct block_share share = block_job_share(job);
+    return block_job_assemble(job, &id, &share);
 }
 
 char *block_job_legacy_proposal(const struct block_job *job)

@@ -3,17 +3,33 @@
 #pragma once
 
 #include "block/address.h"
+#include "block/merkle.h"
 #include "block/template.h"
 
 enum {
-    BLOCK_EXTRA_NONCE_SIZE = 16,
+    BLOCK_EXTRANONCE_SIZE = 16, /* in a coinbase that adit builds */
+    BLOCK_EXTRANONCE_MAX = 32,
+    BLOCK_SPLIT_COINBASE_MAX = 1 << 16,
     BLOCK_SIGNATURE_MAX = 75, /* bytes of --coinbase-sig */
 };
 
-/* Different values give disjoint work. It goes into the coinbase under an 80-byte header, and into
- * the nonce field of a 140-byte one. */
-struct block_extra_nonce {
-    uint8_t bytes[BLOCK_EXTRA_NONCE_SIZE];
+/* All that a miner chooses of a block. With its job it makes one header. */
+struct block_share {
+    uint8_t extranonce[BLOCK_EXTRANONCE_MAX]; /* the job's coinbase.extranonce_size count */
+    uint32_t time;
+    uint32_t version;
+    uint8_t nonce[32];                    /* the first 4 under an 80-byte header */
+    uint8_t solution[BLOCK_SOLUTION_MAX]; /* packed, without its length; Equihash only */
+};
+
+/* A coinbase that varies with the share, as it is hashed for its id. Stratum calls what comes
+ * before the extranonce coinb1, and what follows it coinb2. */
+struct block_split_coinbase {
+    const uint8_t *bytes;
+    size_t size; /* with room for the extranonce; at most BLOCK_SPLIT_COINBASE_MAX */
+    size_t extranonce_at;
+    size_t extranonce_size;
+    struct block_merkle_branch branch;
 };
 
 enum block_payee {
@@ -27,20 +43,22 @@ struct block_job {
     uint32_t height;
     struct block_id parent;
     uint32_t version;
-    uint32_t time; /* the node's clock */
+    uint32_t time;     /* the node's clock */
+    uint32_t min_time; /* the earliest that the node allows */
     uint32_t bits;
-    struct block_target target; /* from `bits` */
+    uint8_t third_hash[32];
+    struct block_split_coinbase coinbase; /* zeroed, unless adit's own under an 80-byte header */
+    struct block_txid merkle_root;        /* where that is zeroed */
+    struct block_target target;           /* from `bits` */
     struct block_pow pow;
     uint64_t reward;          /* the miner's part with fees, in the smallest unit; 0 if shielded */
     size_t transaction_count; /* without the coinbase */
     enum block_payee payee;
     char payee_text[BLOCK_ADDRESS_SIZE]; /* an address, or "a shielded address (not checkable)" */
     bool node_coinbase;                  /* the node built it, so it has no signature of ours */
-    bool nonce_only;        /* that under an 80-byte header: the extra nonce changes nothing */
-    bool takes_proposals;   /* the node announces proposal mode */
-    const char *workid;     /* or NULL; to be sent back with a block or a proposal */
-    const char *longpollid; /* or NULL */
-    uint32_t expires;       /* seconds from the node's reply that the job is usable; 0 for ever */
+    bool takes_proposals;                /* the node announces proposal mode */
+    const char *workid;                  /* or NULL; to be sent back with a block or a proposal */
+    uint32_t expires; /* seconds from the node's reply that the job is usable; 0 for ever */
 };
 
 struct block_job_settings {
@@ -64,22 +82,28 @@ MUST_USE enum block_job_result block_job_create(const struct block_job **job, st
                                                 const struct block_template *template,
                                                 const struct block_job_settings *settings);
 
+/* Makes a job that has a header but no block, as a pool gives one. It copies `fields` with the
+ * coinbase's bytes; `workid` must be NULL. Returns NULL if memory is short. */
+MUST_USE const struct block_job *block_job_from_header(const struct block_job *fields);
+
 /* Adds a reference, and returns the job. */
 const struct block_job *block_job_hold(const struct block_job *job);
 
 /* Drops a reference; the last frees the job. Takes NULL. */
 void block_job_release(const struct block_job *job);
 
-/* Writes the pow.algorithm->input_size bytes to search, with zero in the last four. It takes a few
+/* A share with the job's own time and version, and zeros for the rest. */
+struct block_share block_job_share(const struct block_job *job);
+
+/* Writes the share's header without its solution: pow.algorithm->input_size bytes. It takes a few
  * microseconds, whatever the size of the block. */
 void block_job_input(const struct block_job *job, uint8_t input[BLOCK_INPUT_MAX],
-                     const struct block_extra_nonce *extra);
+                     const struct block_share *share);
 
-/* The whole block in hex, for the caller to free; NULL if memory ran out. It does not judge the
- * work: see block/pow.h. A NULL `solution` stands for zeros, or for none. */
+/* The whole block in hex, for the caller to free; NULL if memory ran out. Only for a job that was
+ * made from a template. It does not judge the work: see block/pow.h. */
 MUST_USE char *block_job_assemble(const struct block_job *job, struct block_id *id,
-                                  const struct block_extra_nonce *extra, uint32_t nonce,
-                                  const uint8_t *solution);
+                                  const struct block_share *share);
 
 /* The same without any work, for getblocktemplate's proposal mode. */
 MUST_USE char *block_job_proposal(const struct block_job *job);

@@ -29,7 +29,8 @@ struct block_template_tx {
 struct block_template {
     uint32_t version;
     uint32_t height;
-    uint32_t time; /* curtime */
+    uint32_t time;     /* curtime */
+    uint32_t min_time; /* mintime; 0 if not given */
     uint32_t bits;
     struct block_id parent;
     uint32_t equihash_n, equihash_k; /* 0 if the node does not state them */
@@ -51,9 +52,8 @@ struct block_template {
 
     const char *rules[BLOCK_TEMPLATE_LIST_MAX];
     size_t rule_count;
-    const char *workid;     /* or NULL */
-    const char *longpollid; /* or NULL */
-    uint32_t expires;       /* seconds; 0 if not given */
+    const char *workid; /* or NULL */
+    uint32_t expires;   /* seconds; 0 if not given */
     bool takes_proposals;
 };
 

@@ -35,7 +35,8 @@ json_t *rpc_fetch_template(struct rpc_client *client, struct rpc_failure *failur
     return result;
 }
 
-/* Consumes the result of a proposal or a submission. Some nodes object with an error instead. */
+/* Consumes the result of a proposal or a submission. The one error that is about the block is that
+ * it cannot be decoded: the others, "verify error" among them, are the node's own trouble. */
 static bool read_objection(const struct rpc_client *client, struct rpc_reason *reason,
                            const struct rpc_failure *failure, json_t *result)
 {
@@ -44,8 +45,7 @@ static bool read_objection(const struct rpc_client *client, struct rpc_reason *r
         text = json_string_value(result);
     else if (json_is_false(result))
         text = "rejected";
-    else if (!result && (rpc_refused_with(failure, RPC_CODE_UNDECODABLE) ||
-                         rpc_refused_with(failure, RPC_CODE_BLOCK_INVALID)))
+    else if (!result && rpc_refused_with(failure, RPC_CODE_UNDECODABLE))
         text = failure->error.text;
     else if (!result)
         return false;
@@ -107,11 +107,12 @@ static bool send_block(struct rpc_client *client, struct rpc_reason *reason,
     return read_objection(client, reason, failure, result);
 }
 
-/* These answers say nothing against the block. */
+/* These answers say nothing against the block. A bare "rejected" is also what some nodes say when
+ * they fail themselves. */
 static bool is_neutral(const char *answer)
 {
-    static const char *const neutral[] = {"", "duplicate", "inconclusive",
-                                          "duplicate-inconclusive"};
+    static const char *const neutral[] = {"", "duplicate", "inconclusive", "duplicate-inconclusive",
+                                          "rejected"};
     for (size_t i = 0; i < COUNT_OF(neutral); i++)
         if (strcmp(answer, neutral[i]) == 0)
             return true;
@@ -139,6 +140,8 @@ static enum rpc_verdict judge(struct rpc_reason *reason, enum rpc_standing stand
                    : explain(reason, RPC_ORPHANED, "another block holds its height");
     if (standing == RPC_BEYOND || !has_parent)
         return explain(reason, RPC_PREMATURE, "its parent is not on the node's chain");
+    if (strcmp(reason->text, "time-too-new") == 0)
+        return explain(reason, RPC_PREMATURE, "the node's clock has yet to reach its time");
     if (objects)
         return RPC_REJECTED;
     bool has_it = strncmp(reason->text, "duplicate", strlen("duplicate")) == 0;
@@ -188,6 +191,12 @@ bool rpc_may_submit(struct rpc_client *client, struct rpc_failure *failure)
 {
     json_t *result = rpc_call(client, failure, "submitblock", "%s", "");
     json_decref(result);
-    return result ||
-           (failure->fault != RPC_DENIED && !rpc_refused_with(failure, RPC_CODE_NO_METHOD));
+    if (result || rpc_refused_with(failure, RPC_CODE_WARMING_UP))
+        return result;
+    if (failure->fault == RPC_DENIED || rpc_is_unoffered(failure))
+        return rpc_fail(
+            failure, RPC_DENIED, 403,
+            "the node would refuse a found block, since it does not allow submitblock: %s",
+            failure->error.text);
+    return rpc_was_answered(failure);
 }

@@ -39,7 +39,7 @@ enum rpc_verdict {
     RPC_UNEXPLAINED, /* no objection and no rival, yet not on the chain: rejected, if that lasts */
     RPC_IN_HAND,   /* the same, but the node says that it has the block, so it may still be checking
                     */
-    RPC_PREMATURE, /* the node has yet to reach the block's parent */
+    RPC_PREMATURE, /* the node has yet to reach the block's parent, or its time */
 };
 
 /* Sends the block, then looks for it on the best chain. Sending a block again is harmless. Sets
@@ -48,5 +48,5 @@ MUST_USE bool rpc_submit(struct rpc_client *client, enum rpc_verdict *verdict,
                          struct rpc_reason *reason, struct rpc_failure *failure,
                          const struct rpc_block *block);
 
-/* Fails if the node would not let this client call submitblock. It sends no block. */
+/* Fails unless the node lets this client call submitblock. It sends no block. */
 MUST_USE bool rpc_may_submit(struct rpc_client *client, struct rpc_failure *failure);

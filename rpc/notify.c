@@ -1,6 +1,5 @@
 #include "rpc/notify.h"
 
-#include <curl/curl.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,50 +14,50 @@ struct rpc_notify {
 
 struct rpc_notify *rpc_notify_open(struct error *error)
 {
-    struct rpc_notify *watch = calloc(1, sizeof *watch);
-    if (watch && (watch->event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0)
-        return watch;
-    error_format(error, "cannot watch the node: %s", strerror(errno));
-    free(watch);
+    struct rpc_notify *notify = calloc(1, sizeof *notify);
+    if (notify && (notify->event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0)
+        return notify;
+    error_format(error, "cannot listen for news: %s", strerror(errno));
+    free(notify);
     return NULL;
 }
 
-void rpc_notify_wake(struct rpc_notify *watch)
+void rpc_notify_wake(struct rpc_notify *notify)
 {
-    eventfd_write(watch->event, 1);
+    eventfd_write(notify->event, 1);
 }
 
-bool rpc_notify_wait(struct rpc_notify *watch, double seconds)
+bool rpc_notify_wait(struct rpc_notify *notify, double seconds)
 {
     enum {
         DRAIN_MAX = 4096
     };
     zmq_pollitem_t items[] = {
-        {.fd = watch->event, .events = ZMQ_POLLIN},
-        {.socket = watch->subscriber, .events = ZMQ_POLLIN},
+        {.fd = notify->event, .events = ZMQ_POLLIN},
+        {.socket = notify->subscriber, .events = ZMQ_POLLIN},
     };
-    zmq_poll(items, watch->subscriber ? 2 : 1, seconds > 0 ? (long)(seconds * 1000) : 0);
+    zmq_poll(items, notify->subscriber ? 2 : 1, seconds > 0 ? (long)(seconds * 1000) : 0);
 
     eventfd_t count;
     if (items[0].revents)
-        eventfd_read(watch->event, &count);
+        eventfd_read(notify->event, &count);
     for (unsigned i = 0; items[1].revents && i < DRAIN_MAX; i++)
-        if (zmq_recv(watch->subscriber, &count, sizeof count, ZMQ_DONTWAIT) < 0)
+        if (zmq_recv(notify->subscriber, &count, sizeof count, ZMQ_DONTWAIT) < 0)
             break;
     return items[0].revents || items[1].revents;
 }
 
-bool rpc_notify_subscribe(struct rpc_notify *watch, struct error *error, const char *address)
+bool rpc_notify_subscribe(struct rpc_notify *notify, struct error *error, const char *address)
 {
     static const char topic[] = "hashblock";
     static const int64_t message_max = 4096;
     static const int yes = 1;
     static const int no_linger = 0;
-    if (!watch->context)
-        watch->context = zmq_ctx_new();
-    if (watch->subscriber)
-        zmq_close(watch->subscriber);
-    void *socket = watch->subscriber = zmq_socket(watch->context, ZMQ_SUB);
+    if (!notify->context)
+        notify->context = zmq_ctx_new();
+    if (notify->subscriber)
+        zmq_close(notify->subscriber);
+    void *socket = notify->subscriber = zmq_socket(notify->context, ZMQ_SUB);
     int is_ipv6 = strchr(address, '[') != NULL;
     if (zmq_setsockopt(socket, ZMQ_SUBSCRIBE, topic, strlen(topic)) != 0 ||
         zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &message_max, sizeof message_max) != 0 ||
@@ -79,14 +78,8 @@ static bool reach(char address[RPC_URL_MAX], const struct rpc_endpoint *endpoint
     if (strncmp(bound, "tcp://", 6) != 0)
         return false;
     unsigned long port = strtoul(strrchr(bound, ':') + 1, NULL, 10);
-    char *host = NULL;
-    CURLU *url = curl_url();
-    bool ok = port > 0 && curl_url_set(url, CURLUPART_URL, endpoint->url, 0) == CURLUE_OK &&
-              curl_url_get(url, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
-              snprintf(address, RPC_URL_MAX, "tcp://%s:%lu", host, port) < RPC_URL_MAX;
-    curl_free(host);
-    curl_url_cleanup(url);
-    return ok;
+    return port > 0 &&
+           snprintf(address, RPC_URL_MAX, "tcp://%s:%lu", endpoint->host, port) < RPC_URL_MAX;
 }
 
 bool rpc_notify_announced(struct rpc_client *client, char address[RPC_URL_MAX],

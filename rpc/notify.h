@@ -11,13 +11,13 @@ MUST_USE struct rpc_notify *rpc_notify_open(struct error *error);
 
 /* Returns false after `seconds`, or true as soon as there is news or has been since the last call.
  */
-bool rpc_notify_wait(struct rpc_notify *watch, double seconds);
+bool rpc_notify_wait(struct rpc_notify *notify, double seconds);
 
 /* Any thread may bring news. */
-void rpc_notify_wake(struct rpc_notify *watch);
+void rpc_notify_wake(struct rpc_notify *notify);
 
 /* Takes news from the ZMQ hashblock publisher at `address`, in place of any other. */
-MUST_USE bool rpc_notify_subscribe(struct rpc_notify *watch, struct error *error,
+MUST_USE bool rpc_notify_subscribe(struct rpc_notify *notify, struct error *error,
                                    const char *address);
 
 /* Where the node publishes hashblock, or false if it announces no such thing. The host is always

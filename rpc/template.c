@@ -97,6 +97,7 @@ static void read_header(struct reader *reader, struct block_template *template)
     template->version = (uint32_t)read_number(reader, "version", REQUIRED, INT32_MIN, UINT32_MAX);
     template->height = (uint32_t)read_number(reader, "height", REQUIRED, 1, INT32_MAX);
     template->time = read_u32(reader, "curtime", REQUIRED);
+    template->min_time = read_u32(reader, "mintime", OPTIONAL);
     memcpy(template->parent.bytes, read_root(reader, "previousblockhash", REQUIRED).bytes,
            sizeof template->parent.bytes);
     uint8_t bits[4] = {0};
@@ -129,7 +130,6 @@ static void read_roots(struct reader *reader, struct block_template *template)
 static void read_terms(struct reader *reader, struct block_template *template)
 {
     template->workid = read_text(reader, "workid", OPTIONAL);
-    template->longpollid = read_text(reader, "longpollid", OPTIONAL);
     template->expires = read_u32(reader, "expires", OPTIONAL);
 
     const json_t *rules = member(reader, "rules", JSON_ARRAY, OPTIONAL);

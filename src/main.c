@@ -54,7 +54,7 @@ int main(int argc, char **argv)
         log_error("%s", error.text);
         return EXIT_USAGE;
     }
-    enum log_level level = options->quiet ? LOG_LEVEL_WARN : LOG_LEVEL_INFO;
+    enum log_level level = options->quiet ? LOG_LEVEL_NOTICE : LOG_LEVEL_INFO;
     log_setup(options->debug ? LOG_LEVEL_DEBUG : level, options->json);
 
     enum exit_code code = EXIT_SYSTEM;

@@ -1,6 +1,7 @@
 #include "src/cmd/cmd.h"
 #include "src/journal/store.h"
 #include "src/node/endpoints.h"
+#include "src/node/session.h"
 #include "src/util/log.h"
 #include "src/util/print.h"
 
@@ -8,8 +9,8 @@
 #include <string.h>
 
 struct row {
-    const struct find *find;
-    struct fate fate;
+    const struct found_block *block;
+    struct outcome outcome;
     bool is_checked; /* against a node, just now */
 };
 
@@ -19,7 +20,8 @@ struct table {
     bool is_short; /* memory ran out */
 };
 
-static void add_row(void *context, const struct find *find, const struct fate *fate, int file)
+static void add_row(void *context, const struct found_block *block, const struct outcome *outcome,
+                    int file)
 {
     (void)file;
     struct table *table = context;
@@ -31,13 +33,14 @@ static void add_row(void *context, const struct find *find, const struct fate *f
         table->rows = rows;
         table->capacity = 2 * table->capacity + 64;
     }
-    table->rows[table->count++] = (struct row){.find = find_hold(find), .fate = *fate};
+    table->rows[table->count++] =
+        (struct row){.block = found_block_hold(block), .outcome = *outcome};
 }
 
 static int by_time(const void *left, const void *right)
 {
-    const struct find *a = ((const struct row *)left)->find;
-    const struct find *b = ((const struct row *)right)->find;
+    const struct found_block *a = ((const struct row *)left)->block;
+    const struct found_block *b = ((const struct row *)right)->block;
     if (a->time != b->time)
         return a->time < b->time ? -1 : 1;
     if (a->height != b->height)
@@ -60,25 +63,26 @@ static bool read_table(struct table *table, struct error *error, const char *roo
         if (by_time(&table->rows[kept - 1], &table->rows[i]) != 0)
             table->rows[kept++] = table->rows[i];
         else
-            find_release(table->rows[i].find);
+            found_block_release(table->rows[i].block);
     table->count = kept;
     return !table->is_short || error_set(error, "out of memory");
 }
 
-static bool consult(struct table *table, struct trouble *trouble, struct session *source)
+static bool consult(struct table *table, struct node_error *error, struct session *session)
 {
-    if (!session_identify(source, trouble) || !session_check_synced(source, trouble))
+    struct error doubt;
+    if (!session_identify(session, error) || !session_check_synced(session, &doubt, error))
         return false;
     for (size_t i = 0; i < table->count; i++) {
         struct row *row = &table->rows[i];
         struct rpc_place place;
-        if (row->is_checked || !chain_key_equal(&row->find->chain, &source->key))
+        if (row->is_checked || !chain_key_equal(&row->block->chain, &session->key))
             continue;
-        if (!rpc_place(source->client, &place, &trouble->failure, &row->find->id,
-                       row->find->height))
+        if (!rpc_place(session->client, &place, &error->failure, &row->block->id,
+                       row->block->height))
             return false;
-        row->fate = find_fate(&row->fate, &place, source->chain.maturity);
-        row->is_checked = find_is_placed(&place);
+        row->outcome = outcome_at(&row->outcome, &place, session->chain.maturity);
+        row->is_checked = outcome_is_known(&place);
     }
     return true;
 }
@@ -86,18 +90,18 @@ static bool consult(struct table *table, struct trouble *trouble, struct session
 static void check_table(struct table *table, const struct options *options)
 {
     static struct locate_nodes nodes;
-    struct trouble trouble;
-    struct error *why = &trouble.failure.error;
+    struct node_error error;
+    struct error *why = &error.failure.error;
     error_format(why, "no node of their chain was found");
     if (locate_nodes(&nodes, why, options) != LOCATE_FOUND)
         nodes.count = 0;
     size_t unchecked = table->count;
     for (size_t node = 0; node < nodes.count && unchecked > 0; node++) {
-        struct session source;
-        if (session_open(&source, why, options, &nodes.endpoints[node]) &&
-            consult(table, &trouble, &source))
+        struct session session;
+        if (session_open(&session, why, options, &nodes.endpoints[node]) &&
+            consult(table, &error, &session))
             error_format(why, "the node is of another chain, or has not reached their height");
-        rpc_close(source.client);
+        rpc_close(session.client);
         unchecked = 0;
         for (size_t i = 0; i < table->count; i++)
             unchecked += !table->rows[i].is_checked;
@@ -109,27 +113,27 @@ static void check_table(struct table *table, const struct options *options)
 
 static json_t *row_json(const struct row *row)
 {
-    const struct find *find = row->find;
+    const struct found_block *block = row->block;
     return json_pack("{s:o, s:o, s:I, s:s, s:I, s:o, s:s, s:o, s:I, s:b}", "chain",
-                     print_text(find->chain.coin), "network", print_text(find->chain.network),
-                     "height", (json_int_t)find->height, "id", block_display(find->id.bytes).text,
-                     "reward", (json_int_t)find->reward, "payee", print_text(find->payee), "state",
-                     status_block_state_name(row->fate.state), "reason",
-                     print_text(row->fate.reason.text), "time", (json_int_t)find->time, "checked",
-                     row->is_checked);
+                     print_text(block->chain.coin), "network", print_text(block->chain.network),
+                     "height", (json_int_t)block->height, "id", block_display(block->id.bytes).text,
+                     "reward", (json_int_t)block->reward, "payee", print_text(block->payee),
+                     "state", block_state_name(row->outcome.state), "reason",
+                     print_text(row->outcome.reason.text), "time", (json_int_t)block->time,
+                     "checked", row->is_checked);
 }
 
 static void print_row(const struct row *row)
 {
-    const struct find *find = row->find;
+    const struct found_block *block = row->block;
     char found[32] = "";
     struct tm parts;
-    if (localtime_r(&find->time, &parts))
+    if (localtime_r(&block->time, &parts))
         strftime(found, sizeof found, "%F %R", &parts);
-    print_line("%s  %s %s  %8u  %s  %s  %s%s%s", found, find->chain.coin, find->chain.network,
-               find->height, block_display(find->id.bytes).text, find->reward_text.text,
-               status_block_state_name(row->fate.state), row->fate.reason.text[0] ? ": " : "",
-               row->fate.reason.text);
+    print_line("%s  %s %s  %8u  %s  %s  %s%s%s", found, block->chain.coin, block->chain.network,
+               block->height, block_display(block->id.bytes).text, block->reward_text.text,
+               block_state_name(row->outcome.state), row->outcome.reason.text[0] ? ": " : "",
+               row->outcome.reason.text);
 }
 
 enum exit_code cmd_blocks(const struct options *options)
@@ -150,7 +154,7 @@ enum exit_code cmd_blocks(const struct options *options)
             json_array_append_new(list, row_json(&table.rows[i]));
         else if (ok)
             print_row(&table.rows[i]);
-        find_release(table.rows[i].find);
+        found_block_release(table.rows[i].block);
     }
     if (list)
         print_json(list);

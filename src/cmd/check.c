@@ -43,32 +43,30 @@ static PRINTF_LIKE(4) bool report(struct check *check, const char *step, enum ex
     return ok;
 }
 
-static bool report_trouble(struct check *check, const char *step, const struct trouble *trouble)
+static bool report_error(struct check *check, const char *step, const struct node_error *error)
 {
     static const enum exit_code codes[] = {
-        [TROUBLE_NODE] = EXIT_NODE,     [TROUBLE_BEHIND] = EXIT_NODE,
-        [TROUBLE_PAUSE] = EXIT_DONE,    [TROUBLE_SETUP] = EXIT_USAGE,
-        [TROUBLE_FOREIGN] = EXIT_USAGE, [TROUBLE_REJECTED] = EXIT_REJECTED,
+        [NODE_FAILING] = EXIT_NODE,  [NODE_BEHIND] = EXIT_NODE,
+        [NODE_PAUSED] = EXIT_DONE,   [NODE_MISCONFIGURED] = EXIT_USAGE,
+        [NODE_FOREIGN] = EXIT_USAGE, [NODE_REJECTS] = EXIT_REJECTED,
     };
-    return report(check, step, codes[trouble->kind], "%s", trouble->failure.error.text);
+    return report(check, step, codes[error->kind], "%s", error->failure.error.text);
 }
 
-static bool check_contact(struct check *check, struct session *source)
+static bool check_contact(struct check *check, struct session *session)
 {
-    const struct rpc_endpoint *endpoint = source->endpoint;
-    struct trouble trouble;
-    bool ok = session_identify(source, &trouble);
-    bool is_denied = !ok && trouble.failure.fault == RPC_DENIED;
-    if (!ok && !is_denied && trouble.kind != TROUBLE_FOREIGN)
-        return report(check, "node", EXIT_NODE, "%s: %s", endpoint->url,
-                      trouble.failure.error.text);
-    report(check, "node", EXIT_DONE, "%s %s", endpoint->url, source->identity.subversion);
+    const struct rpc_endpoint *endpoint = session->endpoint;
+    struct node_error error;
+    bool ok = session_identify(session, &error);
+    bool is_denied = !ok && error.failure.fault == RPC_DENIED;
+    if (!ok && !is_denied && error.kind != NODE_FOREIGN)
+        return report(check, "node", EXIT_NODE, "%s: %s", endpoint->url, error.failure.error.text);
+    report(check, "node", EXIT_DONE, "%s %s", endpoint->url, session->identity.subversion);
     if (is_denied)
-        return report_trouble(check, "credentials", &trouble);
+        return report_error(check, "credentials", &error);
     struct rpc_failure failure;
-    if (!rpc_may_submit(source->client, &failure))
-        report(check, "credentials", EXIT_NODE, "they do not allow submitblock: %s",
-               failure.error.text);
+    if (!rpc_may_submit(session->client, &failure))
+        report(check, "credentials", EXIT_NODE, "%s", failure.error.text);
     else if (endpoint->cookie_path[0])
         report(check, "credentials", EXIT_DONE, "the cookie %s", endpoint->cookie_path);
     else
@@ -76,56 +74,59 @@ static bool check_contact(struct check *check, struct session *source)
                endpoint->password[0] ? "a password" : "none needed");
 
     if (ok && !check->chain.coin[0])
-        check->chain = source->key;
-    if (!ok || !session_check_chain(source, &trouble, &check->chain))
-        return report_trouble(check, "chain", &trouble);
-    return report(check, "chain", EXIT_DONE, "%s, %s network", source->chain.title,
-                  source->key.network);
+        check->chain = session->key;
+    if (!ok || !session_check_chain(session, &error, &check->chain))
+        return report_error(check, "chain", &error);
+    return report(check, "chain", EXIT_DONE, "%s, %s network", session->chain.title,
+                  session->key.network);
 }
 
-static void check_job(struct check *check, struct session *source, const struct block_job *job)
+static void check_job(struct check *check, struct session *session, const struct block_job *job)
 {
-    struct trouble trouble;
+    struct node_error error;
     struct error remark;
     report(check, "payout", EXIT_DONE, "%s", session_describe_payee(job).text);
-    if (session_check_work(source, &remark, &trouble, job) &&
-        session_check_turn(source, &trouble, &job->parent, job->height))
+    if (session_check_work(session, &remark, &error, job) &&
+        session_check_turn(session, &error, &job->parent, job->height))
         report(check, "template", EXIT_DONE, "%s at height %u, for %s; %s",
                job->pow.algorithm->name, job->height,
-               block_chain_amount(&source->chain, job->reward).text, remark.text);
+               block_chain_amount(&session->chain, job->reward).text, remark.text);
     else
-        report_trouble(check, "template", &trouble);
-    if (session_check_proposal(source, &trouble, job))
+        report_error(check, "template", &error);
+    if (session_check_proposal(session, &error, job))
         report(check, "proposal", EXIT_DONE,
                job->takes_proposals ? "the node has no objection to the block that adit builds"
                                     : "not tried: the node takes no proposals");
     else
-        report_trouble(check, "proposal", &trouble);
+        report_error(check, "proposal", &error);
     if (!check->pow.algorithm)
         check->pow = job->pow;
 }
 
 /* A node's lag shows in its refusing a template, and a wrong payee only in the template. */
-static void check_work(struct check *check, struct session *source)
+static void check_work(struct check *check, struct session *session)
 {
-    struct trouble sync;
-    struct trouble payout;
-    struct trouble fetch;
-    bool is_synced = session_check_synced(source, &sync);
-    bool has_payout = session_check_payout(source, &payout);
-    const struct block_job *job = has_payout ? session_fetch(source, &fetch) : NULL;
-    bool is_behind = has_payout && !job && fetch.kind == TROUBLE_BEHIND;
+    struct node_error sync;
+    struct node_error payout;
+    struct node_error fetch = {.is_about_payee = false};
+    struct error doubt;
+    bool is_synced = session_check_synced(session, &doubt, &sync);
+    bool has_payout = session_check_payout(session, &payout);
+    json_t *template = has_payout ? session_fetch(session, &fetch) : NULL;
+    const struct block_job *job = template ? session_build(session, &fetch, template) : NULL;
+    json_decref(template);
+    bool is_behind = has_payout && !job && fetch.kind == NODE_BEHIND;
 
     if (is_behind || !is_synced)
-        report_trouble(check, "sync", is_behind ? &fetch : &sync);
+        report_error(check, "sync", is_behind ? &fetch : &sync);
     else
-        report(check, "sync", EXIT_DONE, "at height %u", source->identity.height);
+        report(check, "sync", EXIT_DONE, "at height %u", session->identity.tip.height);
     if (!has_payout)
-        report_trouble(check, "payout", &payout);
+        report_error(check, "payout", &payout);
     else if (job)
-        check_job(check, source, job);
+        check_job(check, session, job);
     else if (!is_behind)
-        report_trouble(check, fetch.is_about_payee ? "payout" : "template", &fetch);
+        report_error(check, fetch.is_about_payee ? "payout" : "template", &fetch);
     block_job_release(job);
 }
 
@@ -139,12 +140,12 @@ static void check_nodes(struct check *check)
         return;
     }
     for (size_t i = 0; i < nodes.count; i++) {
-        struct session source;
-        if (!session_open(&source, &error, check->options, &nodes.endpoints[i]))
+        struct session session;
+        if (!session_open(&session, &error, check->options, &nodes.endpoints[i]))
             report(check, "node", EXIT_SYSTEM, "%s", error.text);
-        else if (check_contact(check, &source))
-            check_work(check, &source);
-        rpc_close(source.client);
+        else if (check_contact(check, &session))
+            check_work(check, &session);
+        rpc_close(session.client);
     }
 }
 

@@ -1,42 +1,41 @@
-/* From template to accepted block. Each step has a thread, so that none can hold up another:
+/* From template to accepted block. Each step has threads of its own, so that none holds up another:
  *
- *   poller   polls a node, and offers a job made from each template      one for each node
- *   worker   takes the chosen job, searches it, and verifies each find   one for each device
- *   journal_writer   writes a found block to the journal
- *   submitter  submits it, and looks for it on the node's best chain       one for each node
- *   auditor  follows it afterwards, through reorganisations
- *   supervisor     starts the workers, and restarts them when they fail
+ *   poller      follows a node's tip, and makes a job of each template     src/node
+ *               The table of nodes publishes the job of the best node.     src/work/jobs.h
+ *   worker      searches that job on a device, under the supervisor        src/device
+ *               Each result is a share, and passes one judge.              src/work/share.h
+ *   writer      puts a share that is a block in the journal                src/journal
+ *   submitter   sends it to each node, and finds it on the best chain      src/submit
  *
- * Jobs pass through src/work/jobs.h and finds through src/submit/queue.h. The main thread only
- * shows the status and waits for the end. */
+ * What differs between `mine` and `generate` is a policy. The main thread keeps the time, shows the
+ * status and waits for the end. */
 #include "src/cmd/cmd.h"
+#include "src/cmd/policy.h"
 #include "src/device/supervisor.h"
-#include "src/node/failover.h"
-#include "src/node/longpoll.h"
+#include "src/node/nodes.h"
 #include "src/node/poller.h"
+#include "src/status/collect.h"
 #include "src/status/http.h"
 #include "src/status/terminal.h"
-#include "src/submit/auditor.h"
-#include "src/submit/queue.h"
+#include "src/submit/replay.h"
 #include "src/submit/submitter.h"
 #include "src/util/clock.h"
-#include "src/util/log.h"
+#include "src/util/shutdown.h"
 
-#include <stdlib.h>
 #include <systemd/sd-daemon.h>
 
+static const double TICK = 0.1;
 static const double STATUS_INTERVAL = 0.5;
 
 /* Together these keep a stop within two seconds, whatever is stuck. */
-static const double SUPERVISOR_GRACE = 0.3;
-static const double QUEUE_GRACE = 1.2;
+static const double DEVICES_GRACE = 0.3;
+static const double SUBMITTER_GRACE = 1.2;
 
 struct mine {
-    struct miner run;
-    struct supervisor *supervisor;
+    struct miner miner;
+    struct locate_nodes endpoints;
     struct status_board *board;
     struct status_snapshot snapshot;
-    struct work work;
     size_t node_in_use;
     double start;
 };
@@ -55,16 +54,16 @@ static void publish(struct mine *mine)
     sd_notify(0, "WATCHDOG=1");
 }
 
-/* True once there are nodes to call. `mine` waits for one to appear, as it would at boot. */
-static bool locate(struct mine *mine, enum exit_code *code)
+/* True once there are nodes to call. A service waits for one to appear, as it must at boot. */
+static bool find_nodes(struct mine *mine, enum exit_code *code)
 {
-    const struct options *options = mine->run.options;
+    struct miner *miner = &mine->miner;
     for (bool is_first = true;; is_first = false) {
         struct error error;
-        enum locate_result result = locate_nodes(&mine->run.nodes, &error, options);
+        enum locate_result result = locate_nodes(&mine->endpoints, &error, miner->options);
         if (result == LOCATE_FOUND)
             return true;
-        if (result == LOCATE_WRONG_USAGE || options->command == OPTIONS_GENERATE) {
+        if (result == LOCATE_WRONG_USAGE || !miner->policy->is_service) {
             *code = fail((enum exit_code)result, &error);
             return false;
         }
@@ -73,119 +72,97 @@ static bool locate(struct mine *mine, enum exit_code *code)
         mine->snapshot.state = STATUS_IDLE;
         log_clean(mine->snapshot.reason, sizeof mine->snapshot.reason, error.text);
         publish(mine);
-        if (shutdown_wait(mine->run.shutdown, code, STATUS_INTERVAL))
+        if (shutdown_wait(miner->shutdown, code, STATUS_INTERVAL))
             return false;
     }
 }
 
-static bool start_threads(struct mine *mine, struct error *error)
+/* From the end of a block's way to its start, so that each step finds the next one ready. */
+static bool start_mining(struct mine *mine, struct error *error)
 {
-    struct miner *run = &mine->run;
-    const struct options *options = run->options;
-    bool is_generating = options->command == OPTIONS_GENERATE;
-    if (!(run->dispatch = dispatch_open(error, run->nodes.count, is_generating)) ||
-        !(run->failover = failover_open(error, &run->nodes)) ||
-        !(run->queue = queue_open(error, run)) ||
-        !(mine->supervisor = supervisor_start(error, run)) ||
-        (!is_generating && !auditor_start(error, run)))
+    struct miner *miner = &mine->miner;
+    if (!(miner->nodes = nodes_open(error, &mine->endpoints, miner->jobs)) ||
+        !(miner->submitter = submitter_start(error, miner)) || !replay_start(error, miner) ||
+        !(miner->supervisor = supervisor_start(error, miner)))
         return false;
-    for (size_t node = 0; node < run->nodes.count; node++)
-        if (!submitter_start(error, run, node) || !poller_start(error, run, node) ||
-            (options->longpoll && !longpoll_start(error, run, node)))
+    for (size_t node = 0; node < nodes_count(miner->nodes); node++)
+        if (!poller_start(error, miner, node, submitter_source(miner->submitter)))
             return false;
     return true;
 }
 
-/* With a job to mine, the state is that of the devices. */
-static void describe_effort(struct status_snapshot *snapshot, bool is_held)
+static void log_failover(struct mine *mine)
 {
-    size_t counts[STATUS_DEVICE_STATES] = {0};
-    for (size_t i = 0; i < snapshot->device_count; i++)
-        counts[snapshot->devices[i].state]++;
-    const char *reason = "";
-    if (is_held)
-        reason = "a found block awaits its verdict";
-    else if (counts[STATUS_DEVICE_TOO_HOT])
-        reason = "the devices are too hot";
-    else if (counts[STATUS_DEVICE_RESTARTING])
-        reason = "the devices are restarting";
-
-    if (counts[STATUS_DEVICE_MINING] || (!reason[0] && counts[STATUS_DEVICE_IDLE])) {
-        snapshot->state = STATUS_MINING;
-        reason = "";
-    } else {
-        snapshot->state = reason[0] ? STATUS_IDLE : STATUS_STARTING;
-        reason = reason[0] ? reason : "the devices are starting";
+    const struct job *job = jobs_current(mine->miner.jobs);
+    if (job && job->origin != mine->node_in_use) {
+        mine->node_in_use = job->origin;
+        log_write(job->origin ? LOG_LEVEL_WARN : LOG_LEVEL_INFO, "now mining on %s at height %u%s",
+                  nodes_endpoint(mine->miner.nodes, job->origin)->url, job->block->height,
+                  job->origin ? ", since the nodes before it are failing or trail it" : "");
     }
-    log_clean(snapshot->reason, sizeof snapshot->reason, reason);
+    job_release(job);
 }
 
-static void describe_job(struct mine *mine)
+static enum exit_code keep_time(struct mine *mine)
 {
-    struct status_snapshot *snapshot = &mine->snapshot;
-    const struct block_job *job = mine->work.job;
-    const struct block_chain *chain = &failover_chain(mine->run.failover)->chain;
-    snapshot->algorithm = job->pow.algorithm;
-    snapshot->height = job->height;
-    snapshot->block_work = block_target_work(&job->target);
-    snapshot->network_rate = chain->spacing ? snapshot->block_work / chain->spacing : 0;
-    snapshot->nodes[mine->work.node].is_in_use = true;
-    log_clean(snapshot->payee, sizeof snapshot->payee, job->payee_text);
-    if (mine->work.node != mine->node_in_use)
-        log_write(mine->work.node ? LOG_LEVEL_WARN : LOG_LEVEL_INFO,
-                  "now mining on %s at height %u%s", mine->run.nodes.endpoints[mine->work.node].url,
-                  job->height,
-                  mine->work.node ? ", since the nodes before it are failing or trail it" : "");
-    mine->node_in_use = mine->work.node;
-    describe_effort(snapshot, snapshot->blocks[STATUS_BLOCK_PENDING] > 0);
+    struct miner *miner = &mine->miner;
+    enum exit_code code;
+    double status_due = 0;
+    do {
+        nodes_tick(miner->nodes);
+        submitter_tick(miner->submitter);
+        if (miner->policy->tick)
+            miner->policy->tick(miner, clock_now());
+        if (clock_now() < status_due)
+            continue;
+        status_due = clock_now() + STATUS_INTERVAL - TICK / 2;
+        log_failover(mine);
+        status_collect(&mine->snapshot, miner);
+        publish(mine);
+    } while (!shutdown_wait(miner->shutdown, &code, TICK));
+    return code;
 }
 
-static void show_status(struct mine *mine)
+/* What the devices still find is submitted, and what has no verdict is left in the journal. */
+static enum exit_code stop_mining(struct miner *miner, enum exit_code code)
 {
-    failover_describe(mine->run.failover, &mine->snapshot);
-    queue_describe(mine->run.queue, &mine->snapshot);
-    supervisor_describe(mine->supervisor, &mine->snapshot);
-    if (dispatch_peek(mine->run.dispatch, &mine->work))
-        describe_job(mine);
-    publish(mine);
+    sd_notify(0, "STOPPING=1");
+    jobs_end(miner->jobs, code);
+    supervisor_finish(miner->supervisor, DEVICES_GRACE);
+    submitter_finish(miner->submitter, SUBMITTER_GRACE);
+    return miner->policy->finish ? miner->policy->finish(miner, code) : code;
 }
 
-static enum exit_code run_to_end(struct mine *mine)
+static enum exit_code run(struct mine *mine)
 {
-    const struct options *options = mine->run.options;
-    const struct options_bind *bind = &options->api_bind;
+    struct miner *miner = &mine->miner;
+    const struct options *options = miner->options;
     struct error error;
     /* Signals first: every thread that starts later inherits their being blocked. */
-    mine->run.shutdown =
-        shutdown_open(&error, options->time_limit,
-                      options->command == OPTIONS_GENERATE ? EXIT_UNFINISHED : EXIT_DONE);
-    if (!mine->run.shutdown || !(mine->board = status_open(&error)))
+    miner->shutdown = shutdown_open(&error, options->time_limit,
+                                    miner->policy->is_service ? EXIT_DONE : EXIT_UNFINISHED);
+    if (!miner->shutdown || !(miner->jobs = jobs_open(&error, miner)) ||
+        !(mine->board = status_open(&error)))
         return fail(EXIT_SYSTEM, &error);
-    if (bind->host[0] && !api_start(mine->board, &error, bind))
+    if (options->api_bind.host[0] && !api_start(mine->board, &error, &options->api_bind))
         return fail(EXIT_USAGE, &error);
     sd_notify(0, "READY=1");
 
     enum exit_code code;
-    if (!locate(mine, &code))
+    if (!find_nodes(mine, &code))
         return code;
-    if (!start_threads(mine, &error))
+    if (!start_mining(mine, &error))
         return fail(EXIT_SYSTEM, &error);
-    do
-        show_status(mine);
-    while (!shutdown_wait(mine->run.shutdown, &code, STATUS_INTERVAL));
-
-    sd_notify(0, "STOPPING=1");
-    dispatch_close(mine->run.dispatch);
-    supervisor_finish(mine->supervisor, SUPERVISOR_GRACE);
-    return queue_finish(mine->run.queue, QUEUE_GRACE) ? EXIT_DONE : code;
+    return stop_mining(miner, keep_time(mine));
 }
 
 enum exit_code cmd_mine(const struct options *options)
 {
     static struct mine mine; /* its threads outlive this call */
-    mine.run.options = options;
+    mine.miner.options = options;
+    mine.miner.policy = options->command == OPTIONS_GENERATE ? &policy_generate : &policy_mine;
     mine.start = clock_now();
-    enum exit_code code = run_to_end(&mine);
+    enum exit_code code = run(&mine);
     terminal_close();
     return code;
 }

@@ -22,9 +22,9 @@ static const double RESTART_DELAYS[RESTARTS_MAX + 1] = {0, 0.2, 1, 5}; /* by num
 struct hand {
     struct seat seat;
     struct thermal *thermal;
-    struct worker *worker;     /* or NULL */
-    struct worker_share share; /* a count of 0: not wanted for the present work */
-    enum status_device_state state;
+    struct worker *worker; /* or NULL */
+    bool is_wanted;        /* for the present work */
+    enum device_state state;
     unsigned faults;
     uint64_t restarts;
     double since; /* when its worker started, or failed */
@@ -32,7 +32,7 @@ struct hand {
 
 struct supervisor {
     pthread_mutex_t lock; /* never held across a call on a driver */
-    const struct miner *run;
+    struct miner *miner;
     struct hand hands[GPU_DEVICES_MAX];
     size_t count;
     struct block_pow pow; /* what they are set up for */
@@ -81,7 +81,7 @@ static struct hand *hand_for(struct supervisor *supervisor, const struct gpu_dev
     hand->seat.device = *device;
     struct error error;
     if (device->pci[0] &&
-        !(hand->thermal = thermal_start(&error, &hand->seat, supervisor->run->options->max_temp)))
+        !(hand->thermal = thermal_start(&error, &hand->seat, supervisor->miner->options->max_temp)))
         log_warn("%s", error.text);
     return hand;
 }
@@ -89,7 +89,7 @@ static struct hand *hand_for(struct supervisor *supervisor, const struct gpu_dev
 /* Sets the devices up for the job's proof of work, in place of any other. */
 static bool muster(struct supervisor *supervisor, const struct block_job *job)
 {
-    const struct options *options = supervisor->run->options;
+    const struct options *options = supervisor->miner->options;
     struct devices chosen = {.items = {gpu_cpu()}, .count = 1};
     struct error error;
     supervisor->pow = job->pow;
@@ -107,12 +107,12 @@ static bool muster(struct supervisor *supervisor, const struct block_job *job)
         struct hand *hand = &supervisor->hands[i];
         worker_release(hand->worker);
         hand->worker = NULL;
-        hand->share.count = 0;
+        hand->is_wanted = false;
         hand->faults = 0;
-        hand->state = STATUS_DEVICE_IDLE;
+        hand->state = DEVICE_IDLE;
     }
     for (size_t i = 0; i < chosen.count; i++)
-        hand_for(supervisor, &chosen.items[i])->share = (struct worker_share){i, chosen.count};
+        hand_for(supervisor, &chosen.items[i])->is_wanted = true;
     pthread_mutex_unlock(&supervisor->lock);
     return true;
 }
@@ -124,11 +124,11 @@ static void note_fault(struct hand *hand, const struct error *error)
     hand->faults = clock_now() > hand->since + PARDON ? 1 : hand->faults + 1;
     hand->since = clock_now();
     if (hand->faults > RESTARTS_MAX) {
-        hand->state = STATUS_DEVICE_RETIRED;
+        hand->state = DEVICE_RETIRED;
         log_error("%s is retired after %d restarts: %s", hand->seat.device.id, RESTARTS_MAX,
                   error->text);
     } else {
-        hand->state = STATUS_DEVICE_RESTARTING;
+        hand->state = DEVICE_RESTARTING;
         hand->restarts++;
         log_warn("%s is restarting: %s", hand->seat.device.id, error->text);
     }
@@ -141,19 +141,18 @@ static void tend(struct supervisor *supervisor, struct hand *hand)
         if (clock_now() < hand->since + RESTART_DELAYS[hand->faults])
             return;
         hand->since = clock_now();
-        hand->worker =
-            worker_start(&error, supervisor->run, &hand->seat, &supervisor->pow, hand->share);
+        hand->worker = worker_start(&error, supervisor->miner, &hand->seat, &supervisor->pow);
     }
     switch (hand->worker ? worker_check(hand->worker, &error) : WORKER_FAILED) {
     case WORKER_STARTING:
-        hand->state = hand->faults ? STATUS_DEVICE_RESTARTING : STATUS_DEVICE_STARTING;
+        hand->state = hand->faults ? DEVICE_RESTARTING : DEVICE_STARTING;
         break;
     case WORKER_MINING:
-        hand->state = STATUS_DEVICE_MINING;
+        hand->state = DEVICE_MINING;
         break;
     case WORKER_IDLE:
     case WORKER_ENDED:
-        hand->state = hand->seat.is_too_hot ? STATUS_DEVICE_TOO_HOT : STATUS_DEVICE_IDLE;
+        hand->state = hand->seat.is_too_hot ? DEVICE_TOO_HOT : DEVICE_IDLE;
         break;
     case WORKER_FAILED:
         note_fault(hand, &error);
@@ -168,7 +167,7 @@ static bool tend_all(struct supervisor *supervisor)
     pthread_mutex_lock(&supervisor->lock);
     for (size_t i = 0; i < supervisor->count; i++) {
         struct hand *hand = &supervisor->hands[i];
-        if (hand->share.count && hand->state != STATUS_DEVICE_RETIRED) {
+        if (hand->is_wanted && hand->state != DEVICE_RETIRED) {
             tend(supervisor, hand);
             has_any = true;
         }
@@ -182,24 +181,24 @@ static bool tend_all(struct supervisor *supervisor)
 static void *run_supervisor(void *argument)
 {
     struct supervisor *supervisor = argument;
-    struct dispatch *dispatch = supervisor->run->dispatch;
-    struct work work = {0};
+    struct jobs *jobs = supervisor->miner->jobs;
+    const struct job *job = NULL;
     bool ok = true;
-    while (ok && !dispatch_is_closed(dispatch)) {
-        if (dispatch_take(dispatch, &work, supervisor->count ? 0 : TICK) &&
-            (!supervisor->count || !block_pow_equal(&work.job->pow, &supervisor->pow) ||
-             (supervisor->is_light && !is_easy(work.job))))
-            ok = muster(supervisor, work.job);
+    while (ok && !jobs_have_ended(jobs)) {
+        if (jobs_take(jobs, &job, supervisor->count ? 0 : TICK) &&
+            (!supervisor->count || !block_pow_equal(&job->block->pow, &supervisor->pow) ||
+             (supervisor->is_light && !is_easy(job->block))))
+            ok = muster(supervisor, job->block);
         ok = ok && tend_all(supervisor);
         clock_sleep(supervisor->count ? TICK : 0);
     }
-    block_job_release(work.job);
+    job_release(job);
     if (!ok)
-        miner_end(supervisor->run, EXIT_NO_DEVICE);
+        jobs_end(jobs, EXIT_NO_DEVICE);
     return NULL;
 }
 
-struct supervisor *supervisor_start(struct error *error, const struct miner *run)
+struct supervisor *supervisor_start(struct error *error, struct miner *miner)
 {
     struct supervisor *supervisor = calloc(1, sizeof *supervisor);
     if (!supervisor) {
@@ -207,21 +206,22 @@ struct supervisor *supervisor_start(struct error *error, const struct miner *run
         return NULL;
     }
     pthread_mutex_init(&supervisor->lock, NULL);
-    supervisor->run = run;
+    supervisor->miner = miner;
     if (thread_start(error, "supervisor", run_supervisor, supervisor))
         return supervisor;
     free(supervisor);
     return NULL;
 }
 
-void supervisor_describe(struct supervisor *supervisor, struct status_snapshot *snapshot)
+size_t supervisor_describe(struct supervisor *supervisor,
+                           struct device_status devices[GPU_DEVICES_MAX])
 {
     pthread_mutex_lock(&supervisor->lock);
-    snapshot->device_count = supervisor->count;
+    size_t count = supervisor->count;
     for (size_t i = 0; i < supervisor->count; i++) {
         struct hand *hand = &supervisor->hands[i];
-        struct status_device *shown = &snapshot->devices[i];
-        *shown = (struct status_device){.state = hand->state,
+        struct device_status *shown = &devices[i];
+        *shown = (struct device_status){.state = hand->state,
                                         .attempts = hand->seat.attempts,
                                         .solutions = hand->seat.solutions,
                                         .invalid = hand->seat.invalid,
@@ -231,6 +231,7 @@ void supervisor_describe(struct supervisor *supervisor, struct status_snapshot *
         log_clean(shown->name, sizeof shown->name, hand->seat.device.name);
     }
     pthread_mutex_unlock(&supervisor->lock);
+    return count;
 }
 
 void supervisor_finish(struct supervisor *supervisor, double seconds)

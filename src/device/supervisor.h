@@ -3,16 +3,40 @@
  * it, and it lasts as long as the process. */
 #pragma once
 
-#include "src/status/stats.h"
-#include "src/work/miner.h"
+#include "gpu/gpu.h"
+#include "gpu/sensors.h"
+#include "src/miner.h"
+
+enum device_state {
+    DEVICE_STARTING,
+    DEVICE_MINING,
+    DEVICE_IDLE,
+    DEVICE_TOO_HOT,
+    DEVICE_RESTARTING,
+    DEVICE_RETIRED,
+    DEVICE_STATES,
+};
+
+/* Counts run from the start of the process and never fall. */
+struct device_status {
+    char id[16];
+    char name[128];
+    enum device_state state;
+    uint64_t attempts;  /* hashes, or Equihash nonces */
+    uint64_t solutions; /* Equihash only */
+    uint64_t invalid;
+    uint64_t restarts;
+    struct gpu_reading reading;
+};
 
 struct supervisor;
 
 /* No device is touched until there is a job. Returns NULL on failure. */
-MUST_USE struct supervisor *supervisor_start(struct error *error, const struct miner *run);
+MUST_USE struct supervisor *supervisor_start(struct error *error, struct miner *miner);
 
-/* Fills the devices. */
-void supervisor_describe(struct supervisor *supervisor, struct status_snapshot *snapshot);
+/* Returns the number of devices. Each keeps its place from one call to the next. */
+size_t supervisor_describe(struct supervisor *supervisor,
+                           struct device_status devices[GPU_DEVICES_MAX]);
 
-/* After dispatch_close: gives the workers up to `seconds` to hand in what they have found. */
+/* After jobs_end: gives the workers up to `seconds` to hand in what they have found. */
 void supervisor_finish(struct supervisor *supervisor, double seconds);

@@ -1,13 +1,11 @@
 #include "src/device/worker.h"
 
 #include "src/device/selftest.h"
-#include "src/node/failover.h"
-#include "src/submit/queue.h"
 #include "src/util/clock.h"
-#include "src/util/log.h"
 #include "src/util/thread.h"
+#include "src/work/share.h"
 
-#include <sodium.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,10 +22,11 @@ static const double IDLE_WAIT = 0.1;
  * block is checked; of the rest, one this often. */
 static const double SAMPLE_INTERVAL = 0.04;
 
-/* A stretch of nonces under one header. */
+/* A range of nonces with its job. */
 struct range {
-    struct work work; /* a reference */
-    struct block_extra_nonce extra;
+    const struct job *job; /* a reference */
+    struct nonce_range nonces;
+    bool is_solved; /* its job has given the one block that it is good for */
 };
 
 struct worker {
@@ -39,17 +38,14 @@ struct worker {
     unsigned overdue;        /* worker_check's own */
 
     /* The thread's own. */
-    const struct miner *run;
+    struct miner *miner;
     struct seat *seat;
     struct block_pow pow;
-    struct worker_share share;
     struct hunt hunt;
-    struct work work; /* the latest taken */
-    struct range range;
+    const struct job *job; /* the latest taken */
+    struct range range;    /* what is left of it */
     uint8_t input[BLOCK_INPUT_MAX];
-    uint64_t next, end;                  /* the range's nonces */
     struct range flights[GPU_DEPTH_MAX]; /* by the hunt's slots */
-    uint64_t solved;                     /* the serial of the last work that gave a block */
     double slowest;
     double sample_due;
 };
@@ -60,133 +56,95 @@ static void drop_reference(struct worker *worker)
         free(worker);
 }
 
-static void copy_range(struct range *to, const struct range *from)
+static bool begin_range(struct worker *worker)
 {
-    block_job_hold(from->work.job);
-    block_job_release(to->work.job);
-    *to = *from;
+    struct range *range = &worker->range;
+    bool ok = job_take_range(worker->job, &range->nonces);
+    job_assign(&range->job, ok ? worker->job : NULL);
+    block_job_input(worker->job->block, worker->input, &range->nonces.share);
+    return ok;
 }
 
-/* A fresh random extra nonce keeps devices, processes and restarts apart with no coordination. */
-static void begin_range(struct worker *worker)
-{
-    struct range range = {.work = worker->work};
-    randombytes_buf(&range.extra, sizeof range.extra);
-    copy_range(&worker->range, &range);
-    block_job_input(range.work.job, worker->input, &range.extra);
-    struct worker_share share =
-        range.work.job->nonce_only ? worker->share : (struct worker_share){0, 1};
-    worker->next = ((uint64_t)share.index << 32) / share.count;
-    worker->end = ((uint64_t)(share.index + 1) << 32) / share.count;
-}
-
-/* Nonces of the present work that are with the device. */
+/* Nonces of the present job that are with the device. */
 static double nonces_in_flight(const struct worker *worker)
 {
     const struct hunt *hunt = &worker->hunt;
     double count = 0;
     for (uint64_t i = hunt->collected; i < hunt->submitted; i++)
-        if (worker->flights[i % GPU_DEPTH_MAX].work.serial == worker->work.serial)
+        if (worker->flights[i % GPU_DEPTH_MAX].job == worker->job)
             count += hunt->batches[i % GPU_DEPTH_MAX].count;
     return count;
 }
 
-/* Keeps the device's queue full of the present work, but for an easy target asks for little more
+/* Keeps the device's queue full of the present job, but for an easy target asks for little more
  * than one block takes. */
 static bool feed(struct worker *worker, struct error *error)
 {
-    const struct block_job *job = worker->work.job;
+    const struct job *job = worker->job;
+    struct nonce_range *left = &worker->range.nonces;
     struct hunt *hunt = &worker->hunt;
     struct block_target target = hunt_probe_target(hunt);
-    if (block_target_work(&job->target) < block_target_work(&target))
-        target = job->target;
-    double wanted = round(hunt_nonces_per_block(job->pow.algorithm, &job->target));
-    wanted = fmin(fmax(wanted, 1), 0x1p32);
+    if (block_target_work(&job->share_target) < block_target_work(&target))
+        target = job->share_target;
+    double wanted = round(hunt_nonces_per_block(worker->pow.algorithm, &job->block->target));
+    wanted = job->is_solo ? fmin(fmax(wanted, 1), 0x1p32) : HUGE_VAL;
 
     while (hunt_has_room(hunt) && nonces_in_flight(worker) < wanted) {
-        bool is_spent = worker->next == worker->end;
-        if (worker->range.work.serial != worker->work.serial || (is_spent && !job->nonce_only))
-            begin_range(worker);
-        else if (is_spent)
+        if ((worker->range.job != job || left->first == left->end) && !begin_range(worker))
             break;
-        copy_range(&worker->flights[hunt_next_slot(hunt)], &worker->range);
+        struct range *flight = &worker->flights[hunt_next_slot(hunt)];
+        job_assign(&flight->job, job);
+        flight->nonces = *left;
+        flight->is_solved = false;
         uint32_t count =
-            hunt_submit(hunt, error, worker->input, (uint32_t)worker->next,
-                        (uint64_t)fmin(wanted, (double)(worker->end - worker->next)), &target);
+            hunt_submit(hunt, error, worker->input, (uint32_t)left->first,
+                        (uint64_t)fmin(wanted, (double)(left->end - left->first)), &target);
         if (count == 0)
             return false;
-        worker->next += count;
+        left->first += count;
     }
     return true;
 }
 
-static struct find *make_find(const struct miner *run, const struct range *range,
-                              const struct candidate *candidate)
-{
-    const struct block_job *job = range->work.job;
-    const struct failover_chain *chain = failover_chain(run->failover);
-    struct find *find = find_new();
-    if (!find)
-        return NULL;
-    find->chain = chain->key;
-    find->parent = job->parent;
-    find->height = job->height;
-    find->reward = job->reward;
-    find->reward_text = block_chain_amount(&chain->chain, job->reward);
-    find->time = time(NULL);
-    snprintf(find->payee, sizeof find->payee, "%s", job->payee_text);
-    snprintf(find->node, sizeof find->node, "%s", run->nodes.endpoints[range->work.node].url);
-    find->workid = job->workid ? strdup(job->workid) : NULL;
-    find->hex =
-        block_job_assemble(job, &find->id, &range->extra, candidate->nonce, candidate->solution);
-    if (find->hex)
-        return find;
-    find_release(find);
-    return NULL;
-}
-
-/* The block goes out however old its job is: only the node can say that it is too late. */
-static void hand_in(struct worker *worker, const struct range *range,
-                    const struct candidate *candidate)
-{
-    const struct miner *run = worker->run;
-    worker->solved = range->work.serial;
-    if (!dispatch_claim(run->dispatch, &range->work))
-        return;
-    struct find *find;
-    while (!(find = make_find(run, range, candidate))) {
-        log_error("out of memory for a found block; trying again");
-        clock_sleep(1);
-    }
-    queue_add(run->queue, find);
-    log_write(run->options->command == OPTIONS_GENERATE ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO,
-              "%s found block %s at height %u", worker->seat->device.id,
-              block_display(find->id.bytes).text, find->height);
-    find_release(find);
-}
-
-/* An invalid find fails the device, but only after the rest have been looked through for a block.
- * One block is all that a job is good for. */
-static bool judge(struct worker *worker, struct error *error, const struct haul *haul)
+/* Every hash must meet its batch's target. Any Equihash solution will do, if a sample is due. */
+static bool submit_result(struct worker *worker, struct error *error, const struct haul *haul,
+                          size_t index)
 {
     const struct range *range = &worker->flights[haul->slot];
-    uint64_t invalid = 0;
-    for (size_t i = 0; i < haul->finds.count && worker->solved != range->work.serial; i++) {
-        struct candidate candidate = hunt_candidate(&worker->hunt, haul, i);
-        struct block_pow_hash hash =
-            block_pow_hash(&worker->pow, candidate.input, candidate.solution);
-        bool is_block = block_target_met(&range->work.job->target, &hash);
-        if (candidate.solution && !is_block) {
-            if (clock_now() < worker->sample_due)
-                continue;
-            worker->sample_due = clock_now() + SAMPLE_INTERVAL;
-        }
-        bool is_proven = is_block && !candidate.solution; /* by its hash alone */
-        if (!is_proven && !hunt_verify(&worker->hunt, error, haul, i))
-            invalid++;
-        else if (is_block)
-            hand_in(worker, range, &candidate);
+    const struct job *job = range->job;
+    struct candidate candidate = hunt_candidate(&worker->hunt, haul, index);
+    if (candidate.nonce - (uint32_t)range->nonces.first >= haul->batch->count)
+        return error_set(error, "nonce %" PRIu32 " is outside its batch", candidate.nonce);
+    struct block_share share = range->nonces.share;
+    job_set_nonce(job, &share, candidate.nonce);
+
+    const struct block_target any = block_target_from_probability(1);
+    const struct block_target *target = &haul->batch->target;
+    if (candidate.solution) {
+        memcpy(share.solution, candidate.solution, worker->pow.algorithm->solution_size);
+        target = clock_now() >= worker->sample_due ? &any : NULL;
+        worker->sample_due = target ? clock_now() + SAMPLE_INTERVAL : worker->sample_due;
     }
+    struct share_verdict verdict;
+    share_submit(worker->miner->jobs, &verdict, job, &share, target,
+                 &(struct share_finder){.name = worker->seat->device.id});
+    for (size_t i = 0; i < GPU_DEPTH_MAX && verdict.result == SHARE_BLOCK && job->is_solo; i++)
+        worker->flights[i].is_solved |= worker->flights[i].job == job;
+    if (verdict.result == SHARE_INVALID || (verdict.result == SHARE_LOW && target))
+        return error_set(error, "%s", verdict.why.text);
+    /* Where only the nonce can vary, two jobs may have the same header. */
+    bool may_repeat = !candidate.solution && !job->block->coinbase.bytes;
+    return verdict.result != SHARE_DUPLICATE || may_repeat ||
+           error_set(error, "a result for nonce %" PRIu32 " came twice", candidate.nonce);
+}
+
+/* An invalid result fails the device, but only after the rest have been looked through for a
+ * block. */
+static bool judge(struct worker *worker, struct error *error, const struct haul *haul)
+{
+    uint64_t invalid = 0;
+    for (size_t i = 0; i < haul->finds.count && !worker->flights[haul->slot].is_solved; i++)
+        invalid += !submit_result(worker, error, haul, i);
     struct seat *seat = worker->seat;
     seat->invalid += invalid;
     if (invalid > 0)
@@ -200,10 +158,9 @@ static bool judge(struct worker *worker, struct error *error, const struct haul 
 static bool take_work(struct worker *worker, double seconds)
 {
     if (!worker->seat->is_too_hot) {
-        if (!dispatch_take(worker->run->dispatch, &worker->work, seconds))
+        if (!jobs_take(worker->miner->jobs, &worker->job, seconds))
             return false;
-        if (block_pow_equal(&worker->work.job->pow, &worker->pow) &&
-            worker->work.serial != worker->solved)
+        if (block_pow_equal(&worker->job->block->pow, &worker->pow))
             return true;
     }
     clock_sleep(seconds / 10);
@@ -233,7 +190,7 @@ static bool mine_batch(struct worker *worker, struct error *error)
 static bool mine(struct worker *worker, struct error *error)
 {
     const struct gpu_device *device = &worker->seat->device;
-    if (!hunt_open(&worker->hunt, error, device, &worker->pow, worker->run->options))
+    if (!hunt_open(&worker->hunt, error, device, &worker->pow, worker->miner->options))
         return false;
     double start = clock_now();
     if (!selftest_run(&worker->hunt, error))
@@ -241,7 +198,7 @@ static bool mine(struct worker *worker, struct error *error)
     worker->slowest = clock_now() - start;
     log_info("%s (%s) passed its known-answer test, and mines %s", device->id, device->name,
              worker->pow.algorithm->name);
-    while (!worker->is_dismissed && !dispatch_is_closed(worker->run->dispatch))
+    while (!worker->is_dismissed && !jobs_have_ended(worker->miner->jobs))
         if (!mine_batch(worker, error))
             return false;
     return true;
@@ -252,17 +209,17 @@ static void *run_worker(void *argument)
     struct worker *worker = argument;
     bool ok = mine(worker, &worker->failure);
     hunt_close(&worker->hunt);
-    block_job_release(worker->work.job);
-    block_job_release(worker->range.work.job);
+    job_release(worker->job);
+    job_release(worker->range.job);
     for (size_t i = 0; i < GPU_DEPTH_MAX; i++)
-        block_job_release(worker->flights[i].work.job);
+        job_release(worker->flights[i].job);
     worker->health = ok ? WORKER_ENDED : WORKER_FAILED;
     drop_reference(worker);
     return NULL;
 }
 
-struct worker *worker_start(struct error *error, const struct miner *run, struct seat *seat,
-                            const struct block_pow *pow, struct worker_share share)
+struct worker *worker_start(struct error *error, struct miner *miner, struct seat *seat,
+                            const struct block_pow *pow)
 {
     struct worker *worker = malloc(sizeof *worker);
     if (!worker) {
@@ -272,10 +229,9 @@ struct worker *worker_start(struct error *error, const struct miner *run, struct
     *worker = (struct worker){.references = 2,
                               .health = WORKER_STARTING,
                               .deadline = clock_now() + START_LIMIT,
-                              .run = run,
+                              .miner = miner,
                               .seat = seat,
-                              .pow = *pow,
-                              .share = share};
+                              .pow = *pow};
     if (thread_start(error, seat->device.id, run_worker, worker))
         return worker;
     free(worker);

@@ -2,8 +2,9 @@
  * fails. */
 #pragma once
 
-#include "src/status/stats.h"
-#include "src/work/miner.h"
+#include "gpu/gpu.h"
+#include "gpu/sensors.h"
+#include "src/work/jobs.h"
 
 #include <stdatomic.h>
 
@@ -16,15 +17,9 @@ struct seat {
 
 struct worker;
 
-/* The share of the 32-bit nonce that a worker keeps to, where a job offers no extra nonce. */
-struct worker_share {
-    size_t index, count;
-};
-
 /* Returns NULL on failure. */
-MUST_USE struct worker *worker_start(struct error *error, const struct miner *run,
-                                     struct seat *seat, const struct block_pow *pow,
-                                     struct worker_share share);
+MUST_USE struct worker *worker_start(struct error *error, struct miner *miner, struct seat *seat,
+                                     const struct block_pow *pow);
 
 enum worker_health {
     WORKER_STARTING,

@@ -2,23 +2,32 @@
 
 #include <stdlib.h>
 
-struct find *find_new(void)
+const char *block_state_name(enum block_state state)
 {
-    struct find *find = calloc(1, sizeof *find);
-    if (find)
-        atomic_init(&find->references, 1);
-    return find;
+    static const char *const names[] = {
+        [BLOCK_PENDING] = "pending",   [BLOCK_ACCEPTED] = "accepted", [BLOCK_MATURED] = "matured",
+        [BLOCK_ORPHANED] = "orphaned", [BLOCK_REJECTED] = "rejected",
+    };
+    return names[state];
 }
 
-const struct find *find_hold(const struct find *find)
+struct found_block *found_block_new(void)
 {
-    atomic_fetch_add(&((struct find *)find)->references, 1);
-    return find;
+    struct found_block *block = calloc(1, sizeof *block);
+    if (block)
+        atomic_init(&block->references, 1);
+    return block;
 }
 
-void find_release(const struct find *find)
+const struct found_block *found_block_hold(const struct found_block *block)
 {
-    struct find *owned = (struct find *)find;
+    atomic_fetch_add(&((struct found_block *)block)->references, 1);
+    return block;
+}
+
+void found_block_release(const struct found_block *block)
+{
+    struct found_block *owned = (struct found_block *)block;
     if (!owned || atomic_fetch_sub(&owned->references, 1) > 1)
         return;
     free(owned->workid);
@@ -26,21 +35,22 @@ void find_release(const struct find *find)
     free(owned);
 }
 
-bool find_is_placed(const struct rpc_place *place)
+bool outcome_is_known(const struct rpc_place *place)
 {
     return place->is_known || place->standing == RPC_ON_CHAIN || place->standing == RPC_DISPLACED;
 }
 
-struct fate find_fate(const struct fate *earlier, const struct rpc_place *place, unsigned maturity)
+struct outcome outcome_at(const struct outcome *earlier, const struct rpc_place *place,
+                          unsigned maturity)
 {
     if (place->standing == RPC_ON_CHAIN)
-        return (struct fate){.state = place->confirmations > maturity ? STATUS_BLOCK_MATURED
-                                                                      : STATUS_BLOCK_ACCEPTED};
-    if (earlier->state == STATUS_BLOCK_REJECTED || !find_is_placed(place))
+        return (struct outcome){.state = place->confirmations > maturity ? BLOCK_MATURED
+                                                                         : BLOCK_ACCEPTED};
+    if (earlier->state == BLOCK_REJECTED || !outcome_is_known(place))
         return *earlier;
     if (place->standing == RPC_DISPLACED)
-        return (struct fate){STATUS_BLOCK_ORPHANED, {"another block holds its height"}};
-    if (earlier->state == STATUS_BLOCK_PENDING)
+        return (struct outcome){BLOCK_ORPHANED, {"another block holds its height"}};
+    if (earlier->state == BLOCK_PENDING)
         return *earlier;
-    return (struct fate){STATUS_BLOCK_ORPHANED, {"it is no longer on the node's chain"}};
+    return (struct outcome){BLOCK_ORPHANED, {"it is no longer on the node's chain"}};
 }

@@ -20,29 +20,30 @@ static bool write_line(FILE *out, const char *lead, json_t *json)
     return ok;
 }
 
-bool record_write_find(FILE *out, const struct find *find)
+bool record_write_block(FILE *out, const struct found_block *block)
 {
     /* JSON takes only valid UTF-8, and no text of a user's may keep a block from the disk. */
-    char text[4][RPC_URL_MAX];
+    char text[5][RPC_URL_MAX];
     json_t *head = json_pack(
-        "{s:i, s:s, s:s, s:s, s:I, s:s, s:s, s:I, s:s, s:s, s:I, s:s, s:s*}", "format", FORMAT,
-        "chain", log_clean(text[0], sizeof text[0], find->chain.coin), "network",
-        find->chain.network, "genesis", find->chain.genesis, "height", (json_int_t)find->height,
-        "id", block_display(find->id.bytes).text, "parent", block_display(find->parent.bytes).text,
-        "reward", (json_int_t)find->reward, "reward_text",
-        log_clean(text[1], sizeof text[1], find->reward_text.text), "payee",
-        log_clean(text[2], sizeof text[2], find->payee), "time", (json_int_t)find->time, "node",
-        log_clean(text[3], sizeof text[3], find->node), "workid", find->workid);
+        "{s:i, s:s, s:s, s:s, s:I, s:s, s:s, s:I, s:s, s:s, s:I, s:s, s:s*, s:s*}", "format",
+        FORMAT, "chain", log_clean(text[0], sizeof text[0], block->chain.coin), "network",
+        block->chain.network, "genesis", block->chain.genesis, "height", (json_int_t)block->height,
+        "id", block_display(block->id.bytes).text, "parent",
+        block_display(block->parent.bytes).text, "reward", (json_int_t)block->reward, "reward_text",
+        log_clean(text[1], sizeof text[1], block->reward_text.text), "payee",
+        log_clean(text[2], sizeof text[2], block->payee), "time", (json_int_t)block->time, "node",
+        log_clean(text[3], sizeof text[3], block->node), "workid", block->workid, "finder",
+        block->finder[0] ? log_clean(text[4], sizeof text[4], block->finder) : NULL);
     return write_line(out, "", head) &&
-           (!find->hex || fprintf(out, "\n" BLOCK_OPENING "%s" BLOCK_CLOSING, find->hex) >= 0);
+           (!block->hex || fprintf(out, "\n" BLOCK_OPENING "%s" BLOCK_CLOSING, block->hex) >= 0);
 }
 
-bool record_write_fate(FILE *out, const struct fate *fate)
+bool record_write_outcome(FILE *out, const struct outcome *outcome)
 {
     struct rpc_reason reason;
-    log_clean(reason.text, sizeof reason.text, fate->reason.text);
+    log_clean(reason.text, sizeof reason.text, outcome->reason.text);
     return write_line(out, "\n",
-                      json_pack("{s:s, s:s, s:I}", "state", status_block_state_name(fate->state),
+                      json_pack("{s:s, s:s, s:I}", "state", block_state_name(outcome->state),
                                 "reason", reason.text, "time", (json_int_t)time(NULL)));
 }
 
@@ -52,7 +53,7 @@ static bool copy_text(char *out, size_t size, const json_t *head, const char *ke
     return text && (size_t)snprintf(out, size, "%s", text) < size;
 }
 
-static bool read_find(struct find *find, struct error *error, const json_t *head)
+static bool read_head(struct found_block *block, struct error *error, const json_t *head)
 {
     json_int_t format = json_integer_value(json_object_get(head, "format"));
     if (format > FORMAT)
@@ -64,69 +65,71 @@ static bool read_find(struct find *find, struct error *error, const json_t *head
     const char *id;
     const char *parent;
     const char *workid = NULL;
-    struct chain_key *chain = &find->chain;
+    struct chain_key *chain = &block->chain;
     if (format != FORMAT ||
         json_unpack((json_t *)head, "{s:I, s:I, s:I, s:s, s:s, s?s}", "height", &height, "reward",
                     &reward, "time", &found, "id", &id, "parent", &parent, "workid",
                     &workid) != 0 ||
         height < 0 || height > UINT32_MAX || reward < 0 ||
-        !block_display_parse(find->id.bytes, id) ||
-        !block_display_parse(find->parent.bytes, parent) ||
+        !block_display_parse(block->id.bytes, id) ||
+        !block_display_parse(block->parent.bytes, parent) ||
         !copy_text(chain->coin, sizeof chain->coin, head, "chain") ||
         !copy_text(chain->network, sizeof chain->network, head, "network") ||
         !copy_text(chain->genesis, sizeof chain->genesis, head, "genesis") ||
-        !copy_text(find->reward_text.text, sizeof find->reward_text.text, head, "reward_text") ||
-        !copy_text(find->payee, sizeof find->payee, head, "payee") ||
-        !copy_text(find->node, sizeof find->node, head, "node"))
+        !copy_text(block->reward_text.text, sizeof block->reward_text.text, head, "reward_text") ||
+        !copy_text(block->payee, sizeof block->payee, head, "payee") ||
+        !copy_text(block->node, sizeof block->node, head, "node"))
         return error_set(error, "its first line is torn or damaged");
-    find->height = (uint32_t)height;
-    find->reward = (uint64_t)reward;
-    find->time = (time_t)found;
-    find->workid = workid ? strdup(workid) : NULL;
+    copy_text(block->finder, sizeof block->finder, head, "finder");
+    block->height = (uint32_t)height;
+    block->reward = (uint64_t)reward;
+    block->time = (time_t)found;
+    block->workid = workid ? strdup(workid) : NULL;
     return true;
 }
 
 /* Takes only hex digits, since they go into a request as they are. */
-static void read_block(struct find *find, const char *digits)
+static void read_block(struct found_block *block, const char *digits)
 {
     size_t length = strspn(digits, "0123456789abcdefABCDEF");
-    if (!find->hex && length > 0 && strncmp(digits + length, BLOCK_CLOSING, 2) == 0)
-        find->hex = strndup(digits, length);
+    if (!block->hex && length > 0 && strncmp(digits + length, BLOCK_CLOSING, 2) == 0)
+        block->hex = strndup(digits, length);
 }
 
-static void read_fate(struct fate *fate, const char *line)
+static void read_outcome(struct outcome *outcome, const char *line)
 {
     json_t *json = json_loads(line, 0, NULL);
     const char *state;
     const char *reason;
     if (json_unpack(json, "{s:s, s:s}", "state", &state, "reason", &reason) == 0)
-        for (enum status_block_state i = 0; i < STATUS_BLOCK_STATES; i++)
-            if (strcmp(state, status_block_state_name(i)) == 0) {
-                fate->state = i;
-                log_clean(fate->reason.text, sizeof fate->reason.text, reason);
+        for (enum block_state i = 0; i < BLOCK_STATES; i++)
+            if (strcmp(state, block_state_name(i)) == 0) {
+                outcome->state = i;
+                log_clean(outcome->reason.text, sizeof outcome->reason.text, reason);
             }
     json_decref(json);
 }
 
-struct find *record_read(struct fate *fate, struct error *error, FILE *in, bool with_block)
+struct found_block *record_read(struct outcome *outcome, struct error *error, FILE *in,
+                                bool with_block)
 {
-    *fate = (struct fate){.state = STATUS_BLOCK_PENDING};
+    *outcome = (struct outcome){.state = BLOCK_PENDING};
     char *line = NULL;
     size_t capacity = 0;
-    struct find *find = find_new();
+    struct found_block *block = found_block_new();
     json_t *head = getline(&line, &capacity, in) > 0 ? json_loads(line, 0, NULL) : NULL;
-    bool ok = find ? read_find(find, error, head) : error_set(error, "out of memory");
+    bool ok = block ? read_head(block, error, head) : error_set(error, "out of memory");
     json_decref(head);
 
     while (ok && getline(&line, &capacity, in) > 0) {
         if (strncmp(line, BLOCK_OPENING, strlen(BLOCK_OPENING)) != 0)
-            read_fate(fate, line);
+            read_outcome(outcome, line);
         else if (with_block)
-            read_block(find, line + strlen(BLOCK_OPENING));
+            read_block(block, line + strlen(BLOCK_OPENING));
     }
     free(line);
     if (ok)
-        return find;
-    find_release(find);
+        return block;
+    found_block_release(block);
     return NULL;
 }

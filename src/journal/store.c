@@ -33,11 +33,11 @@ static bool failed(struct error *error, const char *action, const char *path)
     return error_set(error, "cannot %s %s: %s", action, path, strerror(errno));
 }
 
-enum journal_folder journal_folder(const struct find *find, enum status_block_state state)
+enum journal_folder journal_folder(const struct found_block *block, enum block_state state)
 {
-    if (state == STATUS_BLOCK_PENDING)
+    if (state == BLOCK_PENDING)
         return JOURNAL_PENDING;
-    bool is_regtest = strcmp(find->chain.network, block_network_names[BLOCK_REGTEST]) == 0;
+    bool is_regtest = strcmp(block->chain.network, block_network_names[BLOCK_REGTEST]) == 0;
     return is_regtest ? JOURNAL_REGTEST : JOURNAL_SETTLED;
 }
 
@@ -53,12 +53,12 @@ static void make_directories(struct path path)
     }
 }
 
-static bool append(int file, const struct find *find, const struct fate *fate)
+static bool append(int file, const struct found_block *block, const struct outcome *outcome)
 {
     FILE *out = fdopen(fcntl(file, F_DUPFD_CLOEXEC, 0), "a");
     if (!out)
         return false;
-    bool ok = (!find || record_write_find(out, find)) && record_write_fate(out, fate);
+    bool ok = (!block || record_write_block(out, block)) && record_write_outcome(out, outcome);
     return fclose(out) == 0 && ok;
 }
 
@@ -76,18 +76,17 @@ bool journal_prepare(struct error *error, const char *root)
     return access(path.text, W_OK) == 0 || failed(error, "write to", path.text);
 }
 
-bool journal_store(int *file, struct error *error, const char *root, const struct find *find,
-                   const struct fate *fate)
+bool journal_store(int *file, struct error *error, const char *root,
+                   const struct found_block *block, const struct outcome *outcome)
 {
     if (!check_root(error, root))
         return false;
     char name[80];
-    snprintf(name, sizeof name, "%s" SUFFIX, block_display(find->id.bytes).text);
-    bool is_pending = fate->state == STATUS_BLOCK_PENDING;
-    struct path to = path_in(root, journal_folder(find, fate->state), name);
-    struct path from = path_in(
-        root, journal_folder(find, is_pending ? STATUS_BLOCK_ACCEPTED : STATUS_BLOCK_PENDING),
-        name);
+    snprintf(name, sizeof name, "%s" SUFFIX, block_display(block->id.bytes).text);
+    bool is_pending = outcome->state == BLOCK_PENDING;
+    struct path to = path_in(root, journal_folder(block, outcome->state), name);
+    struct path from =
+        path_in(root, journal_folder(block, is_pending ? BLOCK_ACCEPTED : BLOCK_PENDING), name);
     bool must_move = access(from.text, F_OK) == 0;
     const char *path = must_move ? from.text : to.text;
 
@@ -99,7 +98,7 @@ bool journal_store(int *file, struct error *error, const char *root, const struc
         flock(*file, LOCK_EX | LOCK_NB);
     }
     bool is_new = lseek(*file, 0, SEEK_END) == 0;
-    if (!append(*file, is_new ? find : NULL, fate)) {
+    if (!append(*file, is_new ? block : NULL, outcome)) {
         bool ok = failed(error, "write", path);
         if (is_new) { /* the next try must start afresh */
             unlink(path);
@@ -220,16 +219,16 @@ static void visit_one(const char *path, const struct journal_query *query, journ
     bool is_empty = ungetc(getc(in), in) == EOF;
     int file = query->claim && !is_empty ? claim(in, path) : -1;
     if (!is_empty && (file >= 0 || !query->claim)) {
-        struct fate fate;
+        struct outcome outcome;
         struct error error;
-        const struct find *find = record_read(&fate, &error, in, query->with_block);
-        if (find)
-            visit(context, find, &fate, file);
+        const struct found_block *block = record_read(&outcome, &error, in, query->with_block);
+        if (block)
+            visit(context, block, &outcome, file);
         else
             log_warn("passing over the journal record %s: %s", path, error.text);
-        if (!find && file >= 0)
+        if (!block && file >= 0)
             close(file);
-        find_release(find);
+        found_block_release(block);
     }
     fclose(in);
 }

@@ -1,5 +1,5 @@
-/* The journal on disk: one file a find, in a folder for its fate. Several processes may share it.
- * `root` is the state directory. Every call here may block for as long as the disk does. */
+/* The journal on disk: one file a block, in a folder for its outcome. Several processes may share
+ * it. `root` is the state directory. Every call here may block for as long as the disk does. */
 #pragma once
 
 #include "src/journal/found_block.h"
@@ -15,16 +15,17 @@ enum {
     JOURNAL_REGTEST_KEPT = 1000
 };
 
-/* The folder for a find in this state. */
-enum journal_folder journal_folder(const struct find *find, enum status_block_state state);
+/* The folder for a block in this state. */
+enum journal_folder journal_folder(const struct found_block *block, enum block_state state);
 
 /* Makes the state directory if need be, and fails unless records can be written there. */
 MUST_USE bool journal_prepare(struct error *error, const char *root);
 
-/* Records a fate, and the find too if it has no record yet. `*file` is -1 or the record's
- * descriptor, and is the caller's to close. While it is open, no other process replays the find. */
+/* Records a outcome, and the block too if it has no record yet. `*file` is -1 or the record's
+ * descriptor, and is the caller's to close. While it is open, no other process replays the block.
+ */
 MUST_USE bool journal_store(int *file, struct error *error, const char *root,
-                            const struct find *find, const struct fate *fate);
+                            const struct found_block *block, const struct outcome *outcome);
 
 /* Makes what was stored outlast a power cut. */
 MUST_USE bool journal_sync(struct error *error, const char *root, enum journal_folder folder,
@@ -40,9 +41,9 @@ struct journal_query {
     bool claim; /* only records that no other process has open, each opened for journal_store */
 };
 
-/* `find` is borrowed. With `claim`, `file` becomes the visitor's to close; else it is -1. */
-typedef void journal_visitor(void *context, const struct find *find, const struct fate *fate,
-                             int file);
+/* `block` is borrowed. With `claim`, `file` becomes the visitor's to close; else it is -1. */
+typedef void journal_visitor(void *context, const struct found_block *block,
+                             const struct outcome *outcome, int file);
 
 /* Visits a folder's records, oldest first. One that cannot be read is passed over with a warning. A
  * folder that does not exist is empty. */

@@ -1,126 +1,81 @@
 #include "src/node/failover.h"
 
-#include "src/util/clock.h"
-#include "src/util/log.h"
-
-#include <stdlib.h>
-
-struct member {
-    struct status_node status;
-    enum exit_code code;
-    bool is_paused;
-    bool has_failed; /* ever */
-};
-
-struct failover {
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    struct member members[OPTIONS_URLS_MAX];
-    size_t count;
-    struct failover_chain chain;
-    bool has_chain;
-    uint64_t jobs;
-};
-
-struct failover *failover_open(struct error *error, const struct locate_nodes *nodes)
+bool failover_is_ahead(const struct chain_tip *a, const struct chain_tip *b)
 {
-    struct failover *failover = calloc(1, sizeof *failover);
-    if (!failover) {
-        error_format(error, "out of memory");
-        return NULL;
+    if (block_id_equal(&a->id, &b->id))
+        return false;
+    return a->work > 0 && b->work > 0 ? a->work > b->work : a->height > b->height;
+}
+
+size_t failover_leader(const struct failover_node *nodes, size_t count, size_t node)
+{
+    size_t leader = node;
+    for (size_t i = 0; i < count && nodes[node].has_tip; i++)
+        if (nodes[i].has_tip && !nodes[i].is_invalid &&
+            failover_is_ahead(&nodes[i].tip, &nodes[leader].tip))
+            leader = i;
+    return leader == node ? count : leader;
+}
+
+void failover_update(struct failover_node *nodes, size_t count, double now)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!nodes[i].is_trailing)
+            nodes[i].trailing_since = now;
+        nodes[i].is_trailing = failover_leader(nodes, count, i) < count;
     }
-    pthread_mutex_init(&failover->lock, NULL);
-    pthread_cond_init(&failover->changed, NULL);
-    failover->count = nodes->count;
-    for (size_t i = 0; i < nodes->count; i++) {
-        struct status_node *status = &failover->members[i].status;
-        log_clean(status->url, sizeof status->url, nodes->endpoints[i].url);
+}
+
+/* The leader that the node may yet catch up with or declare invalid, or NULL. A block of ours is
+ * valid, and is on its way to the node already. */
+static const struct failover_node *disputed_leader(const struct failover_node *nodes, size_t count,
+                                                   size_t node, double now)
+{
+    size_t leader = failover_leader(nodes, count, node);
+    bool is_open = leader > node && leader < count && !nodes[node].is_invalid &&
+                   !nodes[leader].is_own_tip && now < nodes[node].trailing_since + FAILOVER_GRACE;
+    return is_open ? &nodes[leader] : NULL;
+}
+
+/* True while it is too early to say which chain is best: a node has yet to show its own, or trails
+ * by more than a block that is still spreading. */
+static bool is_undecided(const struct failover_node *nodes, size_t count, double now)
+{
+    bool has_waited = false;
+    bool has_unheard = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct failover_node *leader = disputed_leader(nodes, count, i, now);
+        if (leader && leader->tip.height > nodes[i].tip.height + 1)
+            return true;
+        has_waited |= nodes[i].has_tip && now >= nodes[i].first_shown + FAILOVER_START;
+        has_unheard |= !nodes[i].has_tip && !nodes[i].has_failed;
     }
-    return failover;
+    return count > 1 && has_unheard && !has_waited;
 }
 
-bool failover_adopt(struct failover *failover, size_t node, const struct session *source)
+size_t failover_choose(const struct failover_node *nodes, size_t count, double now)
 {
-    pthread_mutex_lock(&failover->lock);
-    for (size_t i = 0; i < node; i++)
-        while (!failover->has_chain && !failover->members[i].has_failed)
-            pthread_cond_wait(&failover->changed, &failover->lock);
-    bool is_first = !failover->has_chain;
-    if (is_first) {
-        failover->chain = (struct failover_chain){source->chain, source->key};
-        failover->has_chain = true;
-        pthread_cond_broadcast(&failover->changed);
+    size_t fallback = count;
+    if (is_undecided(nodes, count, now))
+        return fallback;
+    for (size_t i = 0; i < count; i++) {
+        const struct failover_node *node = &nodes[i];
+        if (!node->has_job || now >= node->confirmed + FAILOVER_LEASE || now >= node->expiry ||
+            node->is_invalid || (node->is_trailing && !disputed_leader(nodes, count, i, now)))
+            continue;
+        if (!node->is_silent && now < node->confirmed + FAILOVER_SILENCE)
+            return i;
+        fallback = fallback < count ? fallback : i;
     }
-    pthread_mutex_unlock(&failover->lock);
-    return is_first;
+    return fallback;
 }
 
-const struct failover_chain *failover_chain(struct failover *failover)
+bool failover_may_judge(const struct failover_node *nodes, size_t count, size_t node,
+                        uint32_t height, double now)
 {
-    pthread_mutex_lock(&failover->lock);
-    const struct failover_chain *chain = failover->has_chain ? &failover->chain : NULL;
-    pthread_mutex_unlock(&failover->lock);
-    return chain;
-}
-
-void failover_report_job(struct failover *failover, size_t node, const struct session *source)
-{
-    struct member *member = &failover->members[node];
-    pthread_mutex_lock(&failover->lock);
-    log_clean(member->status.name, sizeof member->status.name, source->identity.subversion);
-    member->status.is_up = true;
-    member->status.trouble[0] = '\0';
-    member->code = EXIT_DONE;
-    member->is_paused = false;
-    failover->jobs++;
-    pthread_mutex_unlock(&failover->lock);
-}
-
-enum exit_code failover_report_trouble(struct failover *failover, size_t node,
-                                       const struct trouble *trouble, enum exit_code code)
-{
-    struct member *member = &failover->members[node];
-    pthread_mutex_lock(&failover->lock);
-    log_clean(member->status.trouble, sizeof member->status.trouble, trouble->failure.error.text);
-    member->status.is_up = member->is_paused = trouble->kind == TROUBLE_PAUSE;
-    member->code = code;
-    member->has_failed = true;
-    pthread_cond_broadcast(&failover->changed);
-
-    /* What a node that answered objects to says more than another's silence. */
-    enum exit_code verdict = EXIT_NODE;
-    for (size_t i = 0; i < failover->count && verdict != EXIT_DONE; i++)
-        if (verdict == EXIT_NODE || failover->members[i].code == EXIT_DONE)
-            verdict = failover->members[i].code;
-    pthread_mutex_unlock(&failover->lock);
-    return verdict;
-}
-
-bool failover_has_started(struct failover *failover)
-{
-    pthread_mutex_lock(&failover->lock);
-    bool has_started = failover->jobs > 0;
-    pthread_mutex_unlock(&failover->lock);
-    return has_started;
-}
-
-void failover_describe(struct failover *failover, struct status_snapshot *snapshot)
-{
-    pthread_mutex_lock(&failover->lock);
-    log_clean(snapshot->chain, sizeof snapshot->chain, failover->chain.chain.title);
-    log_clean(snapshot->network, sizeof snapshot->network, failover->chain.key.network);
-    snapshot->templates = failover->jobs;
-    snapshot->node_count = failover->count;
-    snapshot->state = failover->jobs ? STATUS_IDLE : STATUS_STARTING;
-    const char *reason = "waiting for the node";
-    for (size_t i = failover->count; i-- > 0;) {
-        const struct member *member = &failover->members[i];
-        snapshot->nodes[i] = member->status;
-        if (member->status.trouble[0] && snapshot->state != STATUS_PAUSED) {
-            snapshot->state = member->is_paused ? STATUS_PAUSED : STATUS_IDLE;
-            reason = member->status.trouble;
-        }
-    }
-    log_clean(snapshot->reason, sizeof snapshot->reason, reason);
-    pthread_mutex_unlock(&failover->lock);
+    if (count == 1)
+        return true;
+    size_t leader = failover_leader(nodes, count, node);
+    return nodes[node].has_tip && !nodes[node].is_invalid && !is_undecided(nodes, count, now) &&
+           (leader == count || nodes[leader].tip.height <= height);
 }

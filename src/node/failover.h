@@ -1,41 +1,47 @@
-/* How each node is doing, and which chain the run is on. Any thread may call it, and it lasts as
- * long as the process. */
+/* Which of several nodes to mine on, and whose verdicts to believe. Plain data and pure functions.
+ * The nodes stand in their order of preference. */
 #pragma once
 
-#include "src/node/endpoints.h"
-#include "src/node/session.h"
-#include "src/status/stats.h"
-#include "src/util/exit_code.h"
+#include "rpc/node.h"
 
-struct failover;
-
-/* Returns NULL if memory is short. */
-MUST_USE struct failover *failover_open(struct error *error, const struct locate_nodes *nodes);
-
-/* The run's chain, as the first node in order of preference that answered gave it. Never changes.
- */
-struct failover_chain {
-    struct block_chain chain;
-    struct chain_key key;
+/* In seconds. */
+enum {
+    FAILOVER_LEASE = 10,  /* that a job is mined after its node last confirmed it */
+    FAILOVER_SILENCE = 2, /* without that, after which any other node is preferred */
+    FAILOVER_GRACE = 3,   /* for a node that trails a later one to catch up, or to object */
+    FAILOVER_START = 1,   /* for all nodes to show their tips, once one has */
 };
 
-/* Makes the source's chain the run's if there is none yet, and then returns true. Waits until the
- * nodes that are preferred to `node` have had their chance. */
-bool failover_adopt(struct failover *failover, size_t node, const struct session *source);
+/* Zeroed, a node has not been heard from. */
+struct failover_node {
+    bool has_failed;  /* ever */
+    bool is_silent;   /* its last call got no answer */
+    bool has_job;     /* on its tip */
+    double confirmed; /* when it last showed the job's parent to be its tip */
+    double expiry;    /* of the job */
 
-/* NULL until a chain is adopted. */
-const struct failover_chain *failover_chain(struct failover *failover);
+    /* The tip outlasts the node's going down: what it has shown, the network has. */
+    bool has_tip;
+    double first_shown;
+    struct chain_tip tip;
+    bool is_own_tip;  /* the tip is a block of ours */
+    bool is_invalid;  /* its chain holds a block that an earlier node has declared invalid */
+    bool is_trailing; /* these two are set by failover_update */
+    double trailing_since;
+};
 
-/* The node gave a job. */
-void failover_report_job(struct failover *failover, size_t node, const struct session *source);
+/* Whether a's chain has more work than b's or, if either's is unknown, more blocks. */
+bool failover_is_ahead(const struct chain_tip *a, const struct chain_tip *b);
 
-/* The node has a trouble, which deserves to end the run with `code` unless that is EXIT_DONE.
- * Returns the code to end with if that is so of every node, else EXIT_DONE. */
-enum exit_code failover_report_trouble(struct failover *failover, size_t node,
-                                       const struct trouble *trouble, enum exit_code code);
+/* The first node with the best valid chain, if that is ahead of this node's; else `count`. */
+size_t failover_leader(const struct failover_node *nodes, size_t count, size_t node);
 
-/* Whether any node has given a job yet. */
-bool failover_has_started(struct failover *failover);
+/* Call it after any change to a tip or to is_invalid, before the two below. */
+void failover_update(struct failover_node *nodes, size_t count, double now);
 
-/* Fills the chain, the nodes, the template count, and the state that holds if there is no job. */
-void failover_describe(struct failover *failover, struct status_snapshot *snapshot);
+/* The node whose job to mine, or `count` for none. */
+size_t failover_choose(const struct failover_node *nodes, size_t count, double now);
+
+/* Whether the node's chain is known to be the best as far as this height. */
+bool failover_may_judge(const struct failover_node *nodes, size_t count, size_t node,
+                        uint32_t height, double now);

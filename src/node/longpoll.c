@@ -1,8 +1,6 @@
 #include "src/node/longpoll.h"
 
-#include "src/node/failover.h"
 #include "src/util/clock.h"
-#include "src/util/log.h"
 #include "src/util/thread.h"
 
 #include <stdlib.h>
@@ -12,36 +10,38 @@
 static const double SHORTEST_POLL = 0.05;
 
 struct longpoll {
-    const struct miner *run;
+    struct nodes *nodes;
     size_t node;
     struct rpc_client *client;
+    _Atomic(json_t *) template;
 };
 
 /* Returns the id for the next poll, or NULL. */
-static char *poll_once(const struct longpoll *longpoll, const char *id)
+static char *poll_once(struct longpoll *longpoll, const char *id)
 {
-    const struct failover_chain *chain = failover_chain(longpoll->run->failover);
+    const struct nodes_chain *chain = nodes_chain(longpoll->nodes);
     if (!chain)
         return NULL;
     struct rpc_failure failure;
     json_t *template = rpc_fetch_template(longpoll->client, &failure, &chain->chain, id);
     const char *next = json_string_value(json_object_get(template, "longpollid"));
+    char *copy = next ? strdup(next) : NULL;
     if (!next)
         log_debug("long poll: %s", template ? "the node offers none" : failure.error.text);
-    else if (id)
-        rpc_notify_wake(dispatch_watch(longpoll->run->dispatch, longpoll->node));
-    char *copy = next ? strdup(next) : NULL;
+    if (next && id) {
+        template = atomic_exchange(&longpoll->template, template);
+        rpc_notify_wake(nodes_notify(longpoll->nodes, longpoll->node));
+    }
     json_decref(template);
     return copy;
 }
 
-static void *run_longpoll(void *argument)
+static void *run(void *argument)
 {
-    const struct longpoll *longpoll = argument;
     char *id = NULL;
     for (unsigned failures = 0;;) {
         double start = clock_now();
-        char *next = poll_once(longpoll, id);
+        char *next = poll_once(argument, id);
         free(id);
         id = next;
         failures = id ? 0 : failures + 1;
@@ -50,16 +50,29 @@ static void *run_longpoll(void *argument)
     return NULL;
 }
 
-bool longpoll_start(struct error *error, const struct miner *run, size_t node)
+struct longpoll *longpoll_start(struct error *error, struct nodes *nodes, size_t node)
 {
     struct longpoll *longpoll = malloc(sizeof *longpoll);
-    if (!longpoll)
-        return error_set(error, "out of memory");
+    if (!longpoll) {
+        error_format(error, "out of memory");
+        return NULL;
+    }
     /* No timeout: a long poll that is abandoned still holds one of the node's few threads. */
-    *longpoll = (struct longpoll){run, node, rpc_open(error, &run->nodes.endpoints[node], 0)};
-    if (longpoll->client && thread_start(error, "longpoll", run_longpoll, longpoll))
-        return true;
+    *longpoll =
+        (struct longpoll){nodes, node, rpc_open(error, nodes_endpoint(nodes, node), 0), NULL};
+    if (longpoll->client && thread_start(error, "longpoll", run, longpoll))
+        return longpoll;
     rpc_close(longpoll->client);
     free(longpoll);
-    return false;
+    return NULL;
+}
+
+json_t *longpoll_take(struct longpoll *longpoll)
+{
+    return longpoll ? atomic_exchange(&longpoll->template, NULL) : NULL;
+}
+
+bool longpoll_has_template(struct longpoll *longpoll)
+{
+    return longpoll && atomic_load(&longpoll->template);
 }

@@ -1,7 +1,11 @@
-/* The thread that follows one node: it polls the tip, turns templates into jobs, and offers them
- * for mining for as long as it can vouch for them. */
+/* The thread that follows one node's tip, and reports a job for each template to the table of
+ * nodes. */
 #pragma once
 
-#include "src/work/miner.h"
+#include "src/work/job.h"
 
-MUST_USE bool poller_start(struct error *error, const struct miner *run, size_t node);
+struct miner;
+
+/* Its jobs' shares go to `source`, which must outlive it. */
+MUST_USE bool poller_start(struct error *error, struct miner *miner, size_t node,
+                           const struct job_source *source);

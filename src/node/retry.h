@@ -1,13 +1,9 @@
-/* How long a node's trouble is borne, and how often it is mentioned. Plain data and pure functions.
- */
+/* How long a failing node is tried again, and how often that is logged. Plain data and pure
+ * functions. */
 #pragma once
 
 #include "src/node/session.h"
 #include "src/util/exit_code.h"
-
-enum {
-    RETRY_GENERATE = 60
-}; /* seconds that `generate` bears a failing node */
 
 /* Starts zeroed. */
 struct retry {
@@ -15,22 +11,23 @@ struct retry {
     unsigned denials;  /* those at their end that refused the credentials */
     double since;      /* the first of them */
     bool has_answered; /* ever, as a node would */
-    bool has_complained;
-    struct complaint {
-        enum trouble_kind kind;
+    bool has_logged;
+    struct logged_error {
+        enum node_error_kind kind;
         enum rpc_fault fault;
         int code;
         double until; /* no repeat before then */
-    } complaints[8];
+    } logged_errors[8];
 };
 
-/* Counts a trouble, and says whether it deserves a line in the log. */
-bool retry_note_trouble(struct retry *retry, const struct trouble *trouble, double now);
+/* Counts an error, and says whether it deserves a line in the log. */
+bool retry_note_error(struct retry *retry, const struct node_error *error, double now);
 
 /* Counts a success, and says whether that deserves a line in the log. */
 bool retry_note_success(struct retry *retry);
 
-/* The code with which the trouble last noted should end the run, or EXIT_DONE to try again. Once a
- * run has started, `mine` bears anything. */
-enum exit_code retry_judge(const struct retry *retry, const struct trouble *trouble,
-                           bool is_generating, bool has_started, double now);
+/* The code with which the error last noted should end the run, or EXIT_DONE to try again.
+ * `patience` is the seconds that a node may keep failing. With 0, nothing ends a run that has
+ * started, and only what cannot pass unaided ends one that has not. */
+enum exit_code retry_judge(const struct retry *retry, const struct node_error *error,
+                           double patience, bool has_started, double now);

@@ -4,49 +4,47 @@
 #include "rpc/template.h"
 #include "src/util/clock.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-bool trouble_from_call(struct trouble *trouble)
+bool node_error_from_call(struct node_error *error)
 {
-    const struct rpc_failure *failure = &trouble->failure;
+    const struct rpc_failure *failure = &error->failure;
     bool is_behind = rpc_refused_with(failure, RPC_CODE_WARMING_UP) ||
                      rpc_refused_with(failure, RPC_CODE_SYNCING) ||
                      rpc_refused_with(failure, RPC_CODE_NO_PEERS);
-    trouble->kind = is_behind ? TROUBLE_BEHIND : TROUBLE_NODE;
+    error->kind = is_behind ? NODE_BEHIND : NODE_FAILING;
     return false;
 }
 
 /* For a step that has written its own text. */
-static bool blame(struct trouble *trouble, enum trouble_kind kind)
+static bool blame(struct node_error *error, enum node_error_kind kind)
 {
-    return trouble_set(trouble, kind, "%s", trouble->failure.error.text);
+    return node_error_set(error, kind, "%s", error->failure.error.text);
 }
 
-bool chain_key_equal(const struct chain_key *a, const struct chain_key *b)
+bool node_error_is_silence(const struct node_error *error)
 {
-    return strcmp(a->coin, b->coin) == 0 && strcmp(a->network, b->network) == 0 &&
-           strcmp(a->genesis, b->genesis) == 0;
+    return !rpc_was_answered(&error->failure) ||
+           rpc_refused_with(&error->failure, RPC_CODE_WARMING_UP);
 }
 
-bool session_open(struct session *source, struct error *error, const struct options *options,
+bool session_open(struct session *session, struct error *error, const struct options *options,
                   const struct rpc_endpoint *endpoint)
 {
-    *source = (struct session){.options = options,
-                               .endpoint = endpoint,
-                               .client = rpc_open(error, endpoint, options->rpc_timeout)};
-    return source->client;
+    *session = (struct session){.options = options,
+                                .endpoint = endpoint,
+                                .client = rpc_open(error, endpoint, options->rpc_timeout)};
+    return session->client;
 }
 
-bool session_identify(struct session *source, struct trouble *trouble)
+bool session_identify(struct session *session, struct node_error *error)
 {
-    const struct options *options = source->options;
-    const struct rpc_identity *node = &source->identity;
-    if (!rpc_identify(source->client, &source->identity, &trouble->failure))
-        return trouble_from_call(trouble);
+    const struct options *options = session->options;
+    const struct rpc_identity *node = &session->identity;
+    if (!rpc_identify(session->client, &session->identity, &error->failure))
+        return node_error_from_call(error);
 
-    if (!node->blocks_missing || source->missing_since == 0)
-        source->missing_since = node->blocks_missing ? clock_now() : 0;
+    sync_note_height(&session->progress, node->tip.height, clock_now());
 
     struct block_identity identity = {.subversion = node->subversion,
                                       .genesis = node->genesis,
@@ -55,200 +53,186 @@ bool session_identify(struct session *source, struct trouble *trouble)
     struct block_choice choice = {.chain = options->chain.name[0] ? options->chain.name : NULL,
                                   .algorithm = options->algo ? options->algo->name : NULL,
                                   .pers = options->pers};
-    if (!block_chains_recognise(options->chains, &source->chain, &trouble->failure.error, &identity,
+    if (!block_chains_recognise(options->chains, &session->chain, &error->failure.error, &identity,
                                 &choice))
-        return blame(trouble, TROUBLE_FOREIGN);
+        return blame(error, NODE_FOREIGN);
 
-    struct chain_key *key = &source->key;
-    snprintf(key->coin, sizeof key->coin, "%s", source->chain.coin);
-    snprintf(key->network, sizeof key->network, "%s", block_network_names[source->chain.network]);
+    struct chain_key *key = &session->key;
+    snprintf(key->coin, sizeof key->coin, "%s", session->chain.coin);
+    snprintf(key->network, sizeof key->network, "%s", block_network_names[session->chain.network]);
     snprintf(key->genesis, sizeof key->genesis, "%s", node->genesis);
     if (options->chain.network[0] && strcmp(options->chain.network, key->network) != 0)
-        return trouble_set(trouble, TROUBLE_FOREIGN,
-                           "the node is on the %s network, but --chain asks for %s", key->network,
-                           options->chain.network);
+        return node_error_set(error, NODE_FOREIGN,
+                              "the node is on the %s network, but --chain asks for %s",
+                              key->network, options->chain.network);
     return true;
 }
 
-bool session_check_chain(const struct session *source, struct trouble *trouble,
+bool session_check_chain(const struct session *session, struct node_error *error,
                          const struct chain_key *expected)
 {
-    const struct chain_key *key = &source->key;
+    const struct chain_key *key = &session->key;
     return chain_key_equal(key, expected) ||
-           trouble_set(trouble, TROUBLE_FOREIGN,
-                       "refusing a node of another chain: it serves %s %s (genesis %.16s), not %s "
-                       "%s (genesis %.16s); check --url",
-                       key->coin, key->network, key->genesis, expected->coin, expected->network,
-                       expected->genesis);
+           node_error_set(
+               error, NODE_FOREIGN,
+               "refusing a node of another chain: it serves %s %s (genesis %.16s), not %s "
+               "%s (genesis %.16s); check --url",
+               key->coin, key->network, key->genesis, expected->coin, expected->network,
+               expected->genesis);
 }
 
-bool session_check_synced(const struct session *source, struct trouble *trouble)
+bool session_check_synced(const struct session *session, struct error *doubt,
+                          struct node_error *error)
 {
-    /* Headers whose blocks never come, as of an invalid fork, must not stop mining for good. */
-    enum {
-        CATCH_UP_MAX = 600
-    };
-    const struct rpc_identity *node = &source->identity;
-    if (!source->chain.check_sync || source->chain.network == BLOCK_REGTEST)
-        return true;
-    if (node->lag.text[0])
-        return trouble_set(
-            trouble, TROUBLE_BEHIND,
-            "the node is not synced: %s; wait until it is, or for a private chain set "
-            "check_sync = no under [chain %s]",
-            node->lag.text, source->chain.name);
-    return !node->blocks_missing || clock_now() > source->missing_since + CATCH_UP_MAX ||
-           trouble_set(
-               trouble, TROUBLE_BEHIND,
-               "the node is not synced: it has %u blocks still to fetch; wait until it has them",
-               node->blocks_missing);
+    doubt->text[0] = '\0';
+    return sync_judge(&session->progress, doubt, &session->chain, &session->identity,
+                      clock_now()) != SYNC_BEHIND ||
+           node_error_set(error, NODE_BEHIND, "%s", doubt->text);
 }
 
 /* Only the node can read an address of a chain whose prefixes adit does not know. */
-static bool ask_for_payout(struct session *source, struct trouble *trouble, const char *address)
+static bool ask_for_payout(struct session *session, struct node_error *error, const char *address)
 {
-    json_t *json = json_string(address);
-    char *params = json_dumps(json, JSON_ENCODE_ANY);
-    json_decref(json);
-    if (!params)
-        return trouble_set(trouble, TROUBLE_SETUP, "the payout address is not valid text");
-    json_t *reply = rpc_call(source->client, &trouble->failure, "validateaddress", "%s", params);
-    free(params);
-    if (!reply)
-        return trouble_from_call(trouble);
-    const char *script = json_is_true(json_object_get(reply, "isvalid"))
-                             ? json_string_value(json_object_get(reply, "scriptPubKey"))
-                             : NULL;
-    bool ok = block_payout_from_script(&source->chain, &source->payout, &trouble->failure.error,
-                                       address, script) ||
-              blame(trouble, TROUBLE_SETUP);
-    json_decref(reply);
+    json_t *script = rpc_address_script(session->client, &error->failure, address);
+    if (!script)
+        return node_error_from_call(error);
+    bool ok = block_payout_from_script(&session->chain, &session->payout, &error->failure.error,
+                                       address, json_string_value(script)) ||
+              blame(error, NODE_MISCONFIGURED);
+    json_decref(script);
     return ok;
 }
 
-bool session_check_payout(struct session *source, struct trouble *trouble)
+bool session_check_payout(struct session *session, struct node_error *error)
 {
-    const char *address = source->options->coinbase_addr;
+    const char *address = session->options->coinbase_addr;
     if (!address)
         return true;
-    if (!block_address_known(&source->chain))
-        return ask_for_payout(source, trouble, address);
-    return block_payout_from_address(&source->chain, &source->payout, &trouble->failure.error,
-                                     source->options->chains, address) ||
-           blame(trouble, TROUBLE_SETUP);
+    if (!block_address_known(&session->chain))
+        return ask_for_payout(session, error, address);
+    return block_payout_from_address(&session->chain, &session->payout, &error->failure.error,
+                                     session->options->chains, address) ||
+           blame(error, NODE_MISCONFIGURED);
 }
 
-static void explain_refusal(struct session *source, struct trouble *trouble)
+static void explain_refusal(struct session *session, struct node_error *error)
 {
-    const struct rpc_failure *failure = &trouble->failure;
-    trouble_from_call(trouble);
-    if (rpc_refused_with(failure, RPC_CODE_NO_METHOD) ||
-        rpc_refused_with(failure, RPC_CODE_NO_MINER_ADDRESS))
-        blame(trouble, TROUBLE_SETUP);
-    if (trouble->kind != TROUBLE_NODE || failure->fault != RPC_REFUSED)
+    const struct rpc_failure *failure = &error->failure;
+    node_error_from_call(error);
+    if (rpc_refused_with(failure, RPC_CODE_NO_METHOD))
+        blame(error, NODE_MISCONFIGURED);
+    /* One number stands for a missing payee and for all that passes while such a node syncs. */
+    if (rpc_refused_with(failure, RPC_CODE_NO_MINER_ADDRESS))
+        blame(error,
+              strstr(failure->error.text, "miner parameters") ? NODE_MISCONFIGURED : NODE_BEHIND);
+    if (error->kind != NODE_FAILING || failure->fault != RPC_REFUSED)
         return;
     /* Some nodes give no template while our algorithm has had its turn. */
-    struct trouble cause = {.kind = TROUBLE_NODE};
+    struct node_error cause = {.kind = NODE_FAILING};
     struct block_id tip;
-    if (session_identify(source, &cause) && rpc_tip(source->client, &tip, &cause.failure) &&
-        !session_check_turn(source, &cause, &tip, source->identity.height + 1) &&
-        cause.kind == TROUBLE_PAUSE)
-        *trouble = cause;
+    if (session_identify(session, &cause) && rpc_tip(session->client, &tip, &cause.failure) &&
+        !session_check_turn(session, &cause, &tip, session->identity.tip.height + 1) &&
+        cause.kind == NODE_PAUSED)
+        *error = cause;
 }
 
-const struct block_job *session_fetch(struct session *source, struct trouble *trouble)
+json_t *session_fetch(struct session *session, struct node_error *error)
 {
-    struct rpc_failure *failure = &trouble->failure;
-    trouble->is_about_payee = false;
-    json_t *template = rpc_fetch_template(source->client, failure, &source->chain, NULL);
-    if (!template) {
-        explain_refusal(source, trouble);
-        return NULL;
-    }
-    struct block_job_settings settings = {.chain = &source->chain,
-                                          .payout = &source->payout,
-                                          .signature = source->options->coinbase_sig};
+    json_t *template = rpc_fetch_template(session->client, &error->failure, &session->chain, NULL);
+    if (!template)
+        explain_refusal(session, error);
+    return template;
+}
+
+const struct block_job *session_build(struct session *session, struct node_error *error,
+                                      const json_t *template)
+{
+    struct block_job_settings settings = {.chain = &session->chain,
+                                          .payout = &session->payout,
+                                          .signature = session->options->coinbase_sig};
     const struct block_job *job;
-    enum block_job_result result = rpc_template_job(&job, &failure->error, template, &settings);
-    json_decref(template);
-    trouble->is_about_payee = result == BLOCK_JOB_WRONG_PAYEE;
+    enum block_job_result result =
+        rpc_template_job(&job, &error->failure.error, template, &settings);
+    error->is_about_payee = result == BLOCK_JOB_WRONG_PAYEE;
     if (result != BLOCK_JOB_OK)
-        blame(trouble, result == BLOCK_JOB_MALFORMED ? TROUBLE_NODE : TROUBLE_SETUP);
+        blame(error, result == BLOCK_JOB_MALFORMED ? NODE_FAILING : NODE_MISCONFIGURED);
     return job;
 }
 
 /* Whether a call failed only because this node does not do such a thing. */
-static bool is_unsupported(struct trouble *trouble)
+static bool is_unsupported(struct node_error *error)
 {
-    trouble_from_call(trouble);
-    return trouble->kind == TROUBLE_NODE && rpc_was_answered(&trouble->failure);
+    node_error_from_call(error);
+    return rpc_is_unoffered(&error->failure) ||
+           (error->kind == NODE_FAILING && rpc_was_answered(&error->failure));
 }
 
 /* Templates name an Equihash size even before the fork that brings it. The one sign of the fork is
  * that the node then refuses Bitcoin's header. */
-static bool check_fork(struct session *source, struct trouble *trouble, const struct block_job *job)
+static bool check_fork(struct session *session, struct node_error *error,
+                       const struct block_job *job)
 {
-    if (source->chain.layout != BLOCK_LAYOUT_GOLD || !job->takes_proposals)
+    if (session->chain.layout != BLOCK_LAYOUT_GOLD || !job->takes_proposals)
         return true;
     bool takes_legacy;
-    if (!rpc_propose_legacy(source->client, &takes_legacy, &trouble->failure, job))
-        return is_unsupported(trouble);
-    const char *advice = source->chain.advice;
-    return !takes_legacy || trouble_set(trouble, TROUBLE_SETUP,
-                                        "block %u comes before the chain's fork to Equihash; %s",
-                                        job->height, advice[0] ? advice : "let it sync");
+    if (!rpc_propose_legacy(session->client, &takes_legacy, &error->failure, job))
+        return is_unsupported(error);
+    const char *advice = session->chain.advice;
+    return !takes_legacy || node_error_set(error, NODE_MISCONFIGURED,
+                                           "block %u comes before the chain's fork to Equihash; %s",
+                                           job->height, advice[0] ? advice : "let it sync");
 }
 
-bool session_check_work(struct session *source, struct error *remark, struct trouble *trouble,
+bool session_check_work(struct session *session, struct error *remark, struct node_error *error,
                         const struct block_job *job)
 {
-    char params[80];
-    snprintf(params, sizeof params, "\"%s\",false", block_display(job->parent.bytes).text);
-    json_t *hex = rpc_call_for_text(source->client, &trouble->failure, "getblockheader", params);
+    json_t *hex = rpc_raw_header(session->client, &error->failure, &job->parent);
     if (!hex) {
         error_format(remark, "the node does not give the tip's header");
-        return is_unsupported(trouble);
+        return is_unsupported(error);
     }
     error_format(remark, "the tip verifies as %s", job->pow.algorithm->name);
-    enum block_tip_verdict verdict =
-        block_tip_check(&source->chain, remark, &job->pow, job->height - 1, json_string_value(hex));
+    enum block_tip_verdict verdict = block_tip_check(&session->chain, remark, &job->pow,
+                                                     job->height - 1, json_string_value(hex));
     json_decref(hex);
     if (verdict == BLOCK_TIP_BEFORE_FORK)
-        return check_fork(source, trouble, job);
-    return verdict != BLOCK_TIP_FAIL || trouble_set(trouble, TROUBLE_SETUP, "%s", remark->text);
+        return check_fork(session, error, job);
+    return verdict != BLOCK_TIP_FAIL ||
+           node_error_set(error, NODE_MISCONFIGURED, "%s", remark->text);
 }
 
-bool session_check_proposal(struct session *source, struct trouble *trouble,
+bool session_check_proposal(struct session *session, struct node_error *error,
                             const struct block_job *job)
 {
     if (!job->takes_proposals)
         return true;
     struct rpc_reason reason;
-    if (!rpc_propose(source->client, &reason, &trouble->failure, job))
-        return is_unsupported(trouble);
-    const char *advice = source->chain.advice;
+    if (!rpc_propose(session->client, &reason, &error->failure, job))
+        return is_unsupported(error);
+    const char *advice = session->chain.advice;
     return !reason.text[0] ||
-           trouble_set(trouble, TROUBLE_REJECTED,
-                       "the node rejected the proposal for height %u: %s; %s", job->height,
-                       reason.text, advice[0] ? advice : "check --chain, and see the node's log");
+           node_error_set(error, NODE_REJECTS,
+                          "the node rejected the proposal for height %u: %s; %s", job->height,
+                          reason.text,
+                          advice[0] ? advice : "check --chain, and see the node's log");
 }
 
-bool session_check_turn(struct session *source, struct trouble *trouble,
+bool session_check_turn(struct session *session, struct node_error *error,
                         const struct block_id *parent, uint32_t height)
 {
-    unsigned limit = block_chain_run_limit(&source->chain, height);
+    unsigned limit = block_chain_run_limit(&session->chain, height);
     if (limit == 0 || height <= limit)
         return true;
     struct rpc_header header = {.parent = *parent};
     for (unsigned i = 0; i < limit; i++) {
         struct block_id id = header.parent;
-        if (!rpc_header(source->client, &header, &trouble->failure, &id))
-            return trouble_from_call(trouble);
-        if (!header.is_known || !block_chain_owns_version(&source->chain, header.version))
+        if (!rpc_header(session->client, &header, &error->failure, &id))
+            return node_error_from_call(error);
+        if (!header.is_known || !block_chain_owns_version(&session->chain, header.version))
             return true;
     }
-    return trouble_set(
-        trouble, TROUBLE_PAUSE,
+    return node_error_set(
+        error, NODE_PAUSED,
         "paused: the last %u blocks in a row are of our algorithm, the most that the chain allows; "
         "mining resumes after a block of another algorithm",
         limit);

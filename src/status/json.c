@@ -92,7 +92,7 @@ static void describe_node(json_t *object, const struct status_node *node)
 
 static void describe_device(json_t *object, const struct status_report *report, size_t index)
 {
-    const struct status_device *device = &report->now.devices[index];
+    const struct device_status *device = &report->now.devices[index];
     set_text(object, "id", device->id);
     set_text(object, "name", device->name);
     set_text(object, "state", status_device_state_name(device->state));
@@ -112,7 +112,7 @@ static void describe_find(json_t *object, const struct status_find *find)
     set_count(object, "height", find->height);
     set_text(object, "id", find->id);
     set_text(object, "reward", find->reward);
-    set_text(object, "state", status_block_state_name(find->state));
+    set_text(object, "state", block_state_name(find->state));
     set_count(object, "time", (uint64_t)find->time);
 }
 
@@ -131,8 +131,8 @@ void export_json(FILE *out, const struct status_report *report)
     for (size_t i = 0; i < now->device_count; i++)
         describe_device(append_object(devices), report, i);
     json_t *blocks = set_child(root, "blocks", json_object());
-    for (enum status_block_state state = 0; state < STATUS_BLOCK_STATES; state++)
-        set_count(blocks, status_block_state_name(state), now->blocks[state]);
+    for (enum block_state state = 0; state < BLOCK_STATES; state++)
+        set_count(blocks, block_state_name(state), now->blocks[state]);
     json_t *finds = set_child(root, "finds", json_array());
     for (size_t i = 0; i < now->find_count; i++)
         describe_find(append_object(finds), &now->finds[i]);

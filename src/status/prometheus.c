@@ -67,8 +67,8 @@ static void write_totals(FILE *out, const struct status_report *report)
         sample(family(out, totals[i].name, totals[i].help), NULL, totals[i].value);
 
     struct family blocks = family(out, "blocks", "Found blocks in each state");
-    for (enum status_block_state state = 0; state < STATUS_BLOCK_STATES; state++)
-        sample(blocks, LABELS("state", status_block_state_name(state)), (double)now->blocks[state]);
+    for (enum block_state state = 0; state < BLOCK_STATES; state++)
+        sample(blocks, LABELS("state", block_state_name(state)), (double)now->blocks[state]);
 }
 
 static void write_nodes(FILE *out, const struct status_snapshot *now)
@@ -88,7 +88,7 @@ static void write_device_states(FILE *out, const struct status_snapshot *now)
         sample(info, LABELS("device", now->devices[i].id, "name", now->devices[i].name), 1);
     struct family states = family(out, "device_state", "1 for the state that the device is in");
     for (size_t i = 0; i < now->device_count; i++)
-        for (enum status_device_state state = 0; state < STATUS_DEVICE_STATES; state++)
+        for (enum device_state state = 0; state < DEVICE_STATES; state++)
             sample(states,
                    LABELS("device", now->devices[i].id, "state", status_device_state_name(state)),
                    now->devices[i].state == state);
@@ -97,7 +97,7 @@ static void write_device_states(FILE *out, const struct status_snapshot *now)
 /* The device's figure number `which`; past the last, one with no name. */
 static struct figure device_figure(const struct status_report *report, size_t index, size_t which)
 {
-    const struct status_device *device = &report->now.devices[index];
+    const struct device_status *device = &report->now.devices[index];
     const struct figure figures[] = {
         {"device_rate", "Hashes or Equihash solutions a second", report->device_rates[index]},
         {"device_attempts_total", "Hashes or Equihash nonces tried", (double)device->attempts},

@@ -44,10 +44,10 @@ static void count_results(struct status_board *board, const struct status_snapsh
 {
     const struct status_snapshot *last = &board->report.now;
     for (size_t i = 0; i < snapshot->device_count; i++) {
-        const struct status_device *device = &snapshot->devices[i], *before = &last->devices[i];
+        const struct device_status *device = &snapshot->devices[i], *before = &last->devices[i];
         board->results[i] += counts_solutions(snapshot) ? device->solutions - before->solutions
                                                         : device->attempts - before->attempts;
-        if (before->state != STATUS_DEVICE_MINING || last->algorithm != snapshot->algorithm) {
+        if (before->state != DEVICE_MINING || last->algorithm != snapshot->algorithm) {
             board->spells[i].seconds = snapshot->seconds;
             board->spells[i].results = board->results[i];
         }
@@ -106,7 +106,7 @@ static void record_history(struct status_board *board)
 static double device_rate(const struct status_board *board, size_t device)
 {
     const struct status_snapshot *now = &board->report.now;
-    if (now->devices[device].state != STATUS_DEVICE_MINING)
+    if (now->devices[device].state != DEVICE_MINING)
         return 0;
     const struct mark *oldest = &board->marks[0];
     bool is_new = board->spells[device].seconds >= oldest->seconds;
@@ -216,25 +216,15 @@ const char *status_state_name(enum status_state state)
     return names[state];
 }
 
-const char *status_device_state_name(enum status_device_state state)
+const char *status_device_state_name(enum device_state state)
 {
     static const char *const names[] = {
-        [STATUS_DEVICE_STARTING] = "starting",
-        [STATUS_DEVICE_MINING] = "mining",
-        [STATUS_DEVICE_IDLE] = "idle",
-        [STATUS_DEVICE_TOO_HOT] = "too hot",
-        [STATUS_DEVICE_RESTARTING] = "restarting",
-        [STATUS_DEVICE_RETIRED] = "retired",
-    };
-    return names[state];
-}
-
-const char *status_block_state_name(enum status_block_state state)
-{
-    static const char *const names[] = {
-        [STATUS_BLOCK_PENDING] = "pending",   [STATUS_BLOCK_ACCEPTED] = "accepted",
-        [STATUS_BLOCK_MATURED] = "matured",   [STATUS_BLOCK_ORPHANED] = "orphaned",
-        [STATUS_BLOCK_REJECTED] = "rejected",
+        [DEVICE_STARTING] = "starting",
+        [DEVICE_MINING] = "mining",
+        [DEVICE_IDLE] = "idle",
+        [DEVICE_TOO_HOT] = "too hot",
+        [DEVICE_RESTARTING] = "restarting",
+        [DEVICE_RETIRED] = "retired",
     };
     return names[state];
 }

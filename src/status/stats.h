@@ -2,8 +2,8 @@
  * view and the status server read reports from it. Text is copied as it came, and cleaned here. */
 #pragma once
 
-#include "gpu/gpu.h"
-#include "gpu/sensors.h"
+#include "src/device/supervisor.h"
+#include "src/journal/found_block.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -22,25 +22,6 @@ enum status_state {
     STATUS_IDLE,   /* no current work, or no device to do it */
 };
 
-enum status_device_state {
-    STATUS_DEVICE_STARTING,
-    STATUS_DEVICE_MINING,
-    STATUS_DEVICE_IDLE,
-    STATUS_DEVICE_TOO_HOT,
-    STATUS_DEVICE_RESTARTING,
-    STATUS_DEVICE_RETIRED,
-    STATUS_DEVICE_STATES,
-};
-
-enum status_block_state {
-    STATUS_BLOCK_PENDING,
-    STATUS_BLOCK_ACCEPTED,
-    STATUS_BLOCK_MATURED,
-    STATUS_BLOCK_ORPHANED,
-    STATUS_BLOCK_REJECTED,
-    STATUS_BLOCK_STATES,
-};
-
 struct status_node {
     char url[256];     /* without credentials */
     char name[128];    /* what the node calls itself; may be empty */
@@ -49,23 +30,11 @@ struct status_node {
     bool is_in_use;
 };
 
-/* Counts run from the start of the process and never fall. */
-struct status_device {
-    char id[16];
-    char name[128];
-    enum status_device_state state;
-    uint64_t attempts;  /* hashes, or Equihash nonces */
-    uint64_t solutions; /* Equihash only */
-    uint64_t invalid;
-    uint64_t restarts;
-    struct gpu_reading reading;
-};
-
 struct status_find {
     uint32_t height;
     char id[65];
     char reward[48]; /* "6.25 BTG" */
-    enum status_block_state state;
+    enum block_state state;
     time_t time;
 };
 
@@ -87,10 +56,10 @@ struct status_snapshot {
 
     struct status_node nodes[STATUS_NODES_MAX];
     size_t node_count;
-    struct status_device devices[GPU_DEVICES_MAX]; /* each keeps its place between snapshots */
+    struct device_status devices[GPU_DEVICES_MAX]; /* each keeps its place between snapshots */
     size_t device_count;
 
-    uint64_t blocks[STATUS_BLOCK_STATES];       /* how many finds are in each state */
+    uint64_t blocks[BLOCK_STATES];              /* how many finds are in each state */
     struct status_find finds[STATUS_FINDS_MAX]; /* newest first */
     size_t find_count;
     uint64_t generate_done, generate_total; /* the total is 0 unless the command is `generate` */
@@ -140,6 +109,5 @@ void status_write_state(FILE *out, const struct status_snapshot *snapshot);
 
 /* The names that users and scripts see, such as "too hot". */
 const char *status_state_name(enum status_state state);
-const char *status_device_state_name(enum status_device_state state);
-const char *status_block_state_name(enum status_block_state state);
+const char *status_device_state_name(enum device_state state);
 const char *status_node_state_name(const struct status_node *node);

@@ -29,9 +29,9 @@ static void write_view(FILE *out, const struct status_report *report)
 
 static void write_device(FILE *out, const struct status_report *report, size_t index)
 {
-    const struct status_device *device = &report->now.devices[index];
+    const struct device_status *device = &report->now.devices[index];
     fprintf(out, "; %s %s", device->id,
-            device->state == STATUS_DEVICE_MINING
+            device->state == DEVICE_MINING
                 ? format_si(report->device_rates[index], report->unit).text
                 : status_device_state_name(device->state));
     if (device->reading.celsius != 0)
@@ -54,9 +54,9 @@ static void write_summary(FILE *out, const struct status_report *report)
     if (now->generate_total)
         fprintf(out, "; generated %" PRIu64 " of %" PRIu64, now->generate_done,
                 now->generate_total);
-    for (enum status_block_state state = 0; state < STATUS_BLOCK_STATES; state++)
+    for (enum block_state state = 0; state < BLOCK_STATES; state++)
         if (now->blocks[state])
-            fprintf(out, "; %" PRIu64 " %s", now->blocks[state], status_block_state_name(state));
+            fprintf(out, "; %" PRIu64 " %s", now->blocks[state], block_state_name(state));
     for (size_t i = 0; i < now->device_count; i++)
         write_device(out, report, i);
 }

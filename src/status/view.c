@@ -145,13 +145,12 @@ static void draw_odds(struct canvas *canvas, const struct status_report *report)
 static void draw_blocks(struct canvas *canvas, const struct status_snapshot *now)
 {
     row(canvas, faint, "blocks");
-    for (enum status_block_state state = 0; state < STATUS_BLOCK_STATES; state++) {
-        const char *style = state == STATUS_BLOCK_ACCEPTED || state == STATUS_BLOCK_MATURED ? good
-                            : state == STATUS_BLOCK_REJECTED                                ? bad
-                                                                                            : wary;
+    for (enum block_state state = 0; state < BLOCK_STATES; state++) {
+        const char *style = state == BLOCK_ACCEPTED || state == BLOCK_MATURED ? good
+                            : state == BLOCK_REJECTED                         ? bad
+                                                                              : wary;
         if (now->blocks[state])
-            phrase(canvas, style, "%" PRIu64 " %s", now->blocks[state],
-                   status_block_state_name(state));
+            phrase(canvas, style, "%" PRIu64 " %s", now->blocks[state], block_state_name(state));
     }
     if (now->find_count)
         phrase(canvas, plain, "last at height %" PRIu32, now->finds[0].height);
@@ -161,12 +160,12 @@ static void draw_blocks(struct canvas *canvas, const struct status_snapshot *now
 
 static void draw_device(struct canvas *canvas, const struct status_report *report, size_t index)
 {
-    const struct status_device *device = &report->now.devices[index];
+    const struct device_status *device = &report->now.devices[index];
     row(canvas, faint, device->id);
-    if (device->state == STATUS_DEVICE_MINING)
+    if (device->state == DEVICE_MINING)
         phrase(canvas, plain, "%-10s", format_si(report->device_rates[index], report->unit).text);
     else
-        phrase(canvas, device->state == STATUS_DEVICE_RETIRED ? bad : wary, "%-10s",
+        phrase(canvas, device->state == DEVICE_RETIRED ? bad : wary, "%-10s",
                status_device_state_name(device->state));
     if (device->reading.celsius != 0)
         phrase(canvas, plain, "%.0f °C", device->reading.celsius);

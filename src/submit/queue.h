@@ -1,51 +1,109 @@
-/* The finds of a run: which node has yet to get which, and what their verdicts add up to. It keeps
- * every pending find, and the last few settled ones. Any thread may call it, and it lasts as long
- * as the process. */
+/* The one record of a run's blocks: which node has yet to get which, and what their verdicts add up
+ * to. It keeps every pending block and the last few settled ones. It has no lock and no clock. */
 #pragma once
 
+#include "src/config/options.h"
 #include "src/submit/verdict.h"
-#include "src/work/miner.h"
+
+#include <sys/queue.h>
 
 enum {
-    QUEUE_WATCHED = 32
-}; /* settled finds that are kept */
+    QUEUE_AUDITED = 32 /* settled blocks that are kept */
+};
 
-/* Starts the journal's journal_writer too. Returns NULL on failure. */
-MUST_USE struct queue *queue_open(struct error *error, const struct miner *run);
+enum queue_finder {
+    QUEUE_EARLIER_RUN,
+    QUEUE_DEVICE,
+    QUEUE_REMOTE_MINER,
+};
 
-/* Takes a new find that dispatch_claim has agreed to: journals it, and makes it due at each node.
- */
-void queue_add(struct queue *queue, const struct find *find);
+/* A block whose state has changed. The pointers last for the call that it is passed to. */
+struct submit_news {
+    const struct found_block *block;
+    const struct outcome *outcome;
+    enum block_state before;
+    enum queue_finder finder;
+    bool was_sent; /* by this run, perhaps */
+    size_t node;   /* that was heard last */
+};
 
-/* Takes an earlier run's find. A pending one is due at each node, and `file`, the descriptor of its
- * claimed record, becomes the queue's. Any other is only watched. */
-void queue_restore(struct queue *queue, const struct find *find, const struct fate *fate, int file);
+struct queue_entry {
+    TAILQ_ENTRY(queue_entry) link;
+    const struct found_block *block;
+    struct outcome outcome;
+    enum queue_finder finder;
+    size_t origin; /* as for verdict_decide */
+    size_t last_node;
+    double since; /* when it became pending in this run */
+    bool was_sent;
+    bool needs_audit;
+    struct submission submissions[OPTIONS_URLS_MAX];
+    struct {
+        bool is_open;
+        bool is_racing;
+        double since;
+    } calls[OPTIONS_URLS_MAX];
+};
 
-/* Sleeps until a find is due at the node, or returns false at `deadline`. */
-MUST_USE bool queue_next_attempt(struct queue *queue, struct attempt *attempt, size_t node,
-                                 double deadline);
+/* The members may be read. */
+struct queue {
+    TAILQ_HEAD(queue_entries, queue_entry) entries; /* oldest first */
+    size_t entry_count;
+    uint64_t counts[BLOCK_STATES]; /* of all blocks so far */
+    size_t node_count;
+    struct block_id tips[OPTIONS_URLS_MAX];
+    size_t auditor; /* the node that audits; node_count for none */
+    void (*on_news)(void *context, const struct submit_news *news);
+    void *context;
+};
 
-void queue_report(struct queue *queue, const struct attempt *attempt);
+void queue_init(struct queue *queue, size_t node_count,
+                void (*on_news)(void *context, const struct submit_news *news), void *context);
 
-/* The node is at this tip: a block that it could not judge for want of that parent is due at once.
+/* The entry of this block, or NULL. */
+const struct queue_entry *queue_find(const struct queue *queue, const struct block_id *id);
+
+/* Adds and holds a block that is not in the queue. A pending one is due at every node; any other
+ * is only audited. False if memory is short. */
+MUST_USE bool queue_add(struct queue *queue, const struct found_block *block,
+                        const struct outcome *outcome, enum queue_finder finder, size_t origin,
+                        double now);
+
+/* A call to make to a node. */
+struct attempt {
+    const struct found_block *block; /* a reference, which the report drops */
+    size_t node;
+    bool is_audit;   /* only ask where it stands */
+    bool is_first;   /* at this node */
+    bool is_trusted; /* this run found it on this node's template, and has no word of the node's
+                        being swapped */
+    bool is_unsent;  /* by this run, and perhaps on the chain already */
+};
+
+/* Begins the most pressing attempt that is due at the node. If none is, it returns false and sets
+ * `due` to when one may be; any change to the queue may bring that forward. */
+MUST_USE bool queue_next(struct queue *queue, struct attempt *attempt, double *due, size_t node,
+                         double now);
+
+void queue_report(struct queue *queue, const struct attempt *attempt, const struct answer *answer,
+                  double now);
+
+/* `place` is NULL if the node did not say. */
+void queue_report_audit(struct queue *queue, const struct attempt *attempt,
+                        const struct rpc_place *place, unsigned maturity, double now);
+
+/* The node is at this tip. A block that it could not judge for want of that parent is due at once.
  */
 void queue_note_tip(struct queue *queue, size_t node, const struct block_id *tip);
 
-struct queue_item {
-    const struct find *find; /* a reference for the caller to release */
-    struct fate fate;
-};
+/* Has the node check where each settled block stands, until that has matured. */
+void queue_audit(struct queue *queue, size_t node);
 
-/* The newest settled finds that have not matured. Returns their number. */
-size_t queue_watched(struct queue *queue, struct queue_item items[QUEUE_WATCHED]);
+/* Settles the blocks whose bad news has waited long enough for other nodes. */
+void queue_tick(struct queue *queue, double now);
 
-/* Changes a settled find's fate. One that is pending again is submitted again. */
-void queue_revise(struct queue *queue, const struct find *find, const struct fate *fate);
+/* Whether a block on this parent awaits its verdict, so that a second would be its rival. */
+bool queue_holds(const struct queue *queue, const struct block_id *parent, double now);
 
-/* Fills the counts of blocks, the latest finds and the progress of `generate`. */
-void queue_describe(struct queue *queue, struct status_snapshot *snapshot);
-
-/* Waits until each find has been tried at each node, and then until the journal is on disk, for no
- * longer than `seconds` in all. True if `generate` has all its blocks. Any later call on the queue
- * blocks for ever. */
-bool queue_finish(struct queue *queue, double seconds);
+/* Whether every block has been tried at every node. */
+bool queue_is_tried(const struct queue *queue);

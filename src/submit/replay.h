@@ -1,9 +1,12 @@
-/* Taking up what earlier runs left in the journal. */
+/* The thread that hands earlier runs' blocks from the journal to the submitter. */
 #pragma once
 
-#include "src/node/session.h"
-#include "src/work/miner.h"
+#include "src/miner.h"
 
-/* Gives the queue this chain's pending blocks that no other process is submitting and, for `mine`,
- * its last settled ones. */
-void replay_journal(const struct miner *run, const struct chain_key *chain);
+/* It reads the journal once the run's chain is known, and again if another disk is mounted there.
+ */
+MUST_USE bool replay_start(struct error *error, struct miner *miner);
+
+/* Whether the devices should wait for it, lest they mine a rival to a pending block. A disk that
+ * hangs is waited for only briefly. */
+bool replay_is_awaited(void);

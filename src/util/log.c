@@ -23,6 +23,7 @@ static const struct {
 } levels[] = {
     [LOG_LEVEL_DEBUG] = {"debug", "debug: ", "\033[2m"},
     [LOG_LEVEL_INFO] = {"info", "", ""},
+    [LOG_LEVEL_NOTICE] = {"info", "", ""},
     [LOG_LEVEL_WARN] = {"warning", "warning: ", "\033[33m"},
     [LOG_LEVEL_ERROR] = {"error", "error: ", "\033[31m"},
 };

@@ -7,9 +7,10 @@
 #include <stddef.h>
 
 enum log_level {
-    LOG_LEVEL_DEBUG, /* -D */
-    LOG_LEVEL_INFO,  /* the default */
-    LOG_LEVEL_WARN,  /* -q */
+    LOG_LEVEL_DEBUG,  /* -D */
+    LOG_LEVEL_INFO,   /* the default */
+    LOG_LEVEL_NOTICE, /* -q: good news that must not be missed */
+    LOG_LEVEL_WARN,
     LOG_LEVEL_ERROR,
 };
 

@@ -1,72 +1,35 @@
-/* Where the nodes offer jobs and the devices take them. It decides which node's job is mined, and
- * when none is. Any thread may call it, and it lasts as long as the process. */
+/* Where a source publishes the job to mine, and devices and the Stratum server take it. Any thread
+ * may call it, and it lasts as long as the process. */
 #pragma once
 
-#include "block/job.h"
-#include "rpc/notify.h"
+#include "src/miner.h"
+#include "src/work/job.h"
 
-/* A job as a device holds it. Zeroed, it holds none. */
-struct work {
-    const struct block_job *job; /* one reference */
-    size_t node;
-    uint64_t serial; /* differs for each offer */
-    uint64_t epoch;
-};
+struct jobs;
 
-struct dispatch;
+/* Returns NULL on failure. */
+MUST_USE struct jobs *jobs_open(struct error *error, struct miner *miner);
 
-/* With `is_exact`, nothing at all is mined while a block awaits its verdict, so that a run can stop
- * at an exact count. Returns NULL on failure. */
-MUST_USE struct dispatch *dispatch_open(struct error *error, size_t node_count, bool is_exact);
+/* Makes this the job to mine, and wakes the consumers if that is news. NULL: there is none. */
+void jobs_publish(struct jobs *jobs, const struct job *job);
 
-/* The watch that is woken when this node should be asked for a new job. */
-struct rpc_notify *dispatch_watch(struct dispatch *dispatch, size_t node);
+/* The job to mine, for the caller to release; or NULL. The run's policy is not asked. */
+MUST_USE const struct job *jobs_current(struct jobs *jobs);
 
-/* Rises with each verdict on a find. Read it before fetching a template. */
-uint64_t dispatch_epoch(struct dispatch *dispatch);
+/* Whether the run's policy lets the devices search the job now. */
+bool jobs_may_mine(struct jobs *jobs, struct error *why, const struct job *job);
 
-/* Replaces the node's job, unless a verdict since `epoch` may have outdated the template. The job
- * is mined for a few seconds, and for as long as dispatch_confirm keeps being called. True if it is
- * now the one to mine. */
-bool dispatch_offer(struct dispatch *dispatch, size_t node, const struct block_job *job,
-                    uint64_t epoch);
+/* Replaces `*job` with the job that the devices should search, waiting up to `seconds` for one.
+ * False, with NULL, if there is none. */
+MUST_USE bool jobs_take(struct jobs *jobs, const struct job **job, double seconds);
 
-/* The node's tip is still its job's parent. */
-void dispatch_confirm(struct dispatch *dispatch, size_t node);
+/* Has those who wait ask the policy again. */
+void jobs_wake(struct jobs *jobs);
 
-/* The node failed to answer, so any other's job is preferred. */
-void dispatch_doubt(struct dispatch *dispatch, size_t node);
+/* An eventfd that becomes readable whenever the current job changes. It suits one reader. */
+int jobs_event(const struct jobs *jobs);
 
-/* The node's job must not be mined. */
-void dispatch_withdraw(struct dispatch *dispatch, size_t node);
+/* Ends the run: there is no job from now on, and the main thread exits with `code`. */
+void jobs_end(struct jobs *jobs, enum exit_code code);
 
-/* Replaces `work` with what is to be mined now, waiting up to `seconds` for something. False, with
- * `work` emptied, if there is nothing. */
-MUST_USE bool dispatch_take(struct dispatch *dispatch, struct work *work, double seconds);
-
-/* The same at once, but for showing: it includes a job that is held. */
-MUST_USE bool dispatch_peek(struct dispatch *dispatch, struct work *work);
-
-/* Announces a find on `work`, and holds its parent. False only under `is_exact`, for a find that
- * would be one too many. */
-MUST_USE bool dispatch_claim(struct dispatch *dispatch, const struct work *work);
-
-/* Keeps devices off a parent while a block on it awaits its verdict: a second would be its rival.
- */
-void dispatch_hold(struct dispatch *dispatch, const struct block_id *parent);
-
-/* A dormant hold keeps devices off its parent alone, even under `is_exact`. */
-void dispatch_set_dormant(struct dispatch *dispatch, const struct block_id *parent,
-                          bool is_dormant);
-
-/* The node has accepted a block of ours. The others' jobs up to that height are passed over while
- * the block reaches them. */
-void dispatch_note_win(struct dispatch *dispatch, size_t node, uint32_t height);
-
-/* Ends one hold or claim, and asks every node for a new job. */
-void dispatch_resume(struct dispatch *dispatch, const struct block_id *parent);
-
-/* From now on there is nothing to mine. */
-void dispatch_close(struct dispatch *dispatch);
-
-bool dispatch_is_closed(struct dispatch *dispatch);
+bool jobs_have_ended(struct jobs *jobs);

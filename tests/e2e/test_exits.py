@@ -82,7 +82,7 @@ def test_a_rejected_block_ends_generate(adit, start_node, chain, words):
 def test_mine_outlives_one_rejection(adit, start_node, start_proxy):
     node = start_node()
     proxy = start_proxy(node.rpc)
-    proxy.inject(faults.result("time-too-new"), "submitblock", times=1)
+    proxy.inject(faults.result("bad-cb-amount"), "submitblock", times=2)
     running = adit.start(*CPU, *proxy.args)
     node.wait_for_block()
     running.stop().expect()

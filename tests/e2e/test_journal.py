@@ -106,7 +106,7 @@ def test_replays_a_block_that_looks_stale(adit, node, start_proxy):
     found = strand(adit, node, start_proxy(node.rpc))
     node.mine(3)
     assert adit.run("generate", 1, *CPU, *node.args, *node.payout).expect().lines == node.mined
-    assert (node.submissions[0].id, node.submissions[0].verdict) == (found, "inconclusive")
+    assert (found, "inconclusive") in {(each.id, each.verdict) for each in node.submissions}
     assert adit.blocks()[found]["state"] == "orphaned"
 
 

@@ -35,7 +35,10 @@ def test_polls_on_one_connection_and_holds_no_thread(adit, start_node, start_pro
     miner.wait_for_hashing(height=1)
     node.mine()
     miner.wait_for_hashing(height=2)
-    assert len({call.request.connection for call in proxy.calls("getbestblockhash")}) == 1
+    wait_until(lambda: len(proxy.calls("getbestblockhash")) > 20, "polls")
+    # A second connection asks only while a template is slow.
+    polls = [call.request.connection for call in proxy.calls("getbestblockhash")]
+    assert max(map(polls.count, polls)) > len(polls) / 2
     assert not proxy.calls("longpoll")
 
 
@@ -85,8 +88,11 @@ def test_zmq_survives_a_restart_and_false_notices(adit, start_node):
 
 
 def test_a_dead_zmq_endpoint_leaves_the_poll(adit, start_node):
-    node = start_node()
-    node.generate(adit, 3, "--zmq", node.zmq.url)
+    node = start_node(bits=HARD)
+    miner = Miner(adit, *node.args, *NO_REFRESH, "--zmq", node.zmq.url)
+    miner.wait_for_hashing(height=1)
+    node.mine()
+    miner.wait_for_hashing(height=2)
 
 
 def test_long_polls_come_one_at_a_time(adit, start_node, start_proxy):
@@ -102,7 +108,9 @@ def test_long_polls_come_one_at_a_time(adit, start_node, start_proxy):
     proxy.inject(watch, "longpoll")
     miner = Miner(adit, *proxy.args, "--longpoll", *NO_REFRESH, "--rpc-timeout", 2)
     miner.wait_for_hashing()
-    wait_until_faster_than_the_poll(node, proxy)
+    for height in range(2, 6):
+        node.mine()
+        miner.wait_for_hashing(height)
     # An abandoned long poll would keep its thread in the node, so none may time out.
     since = miner.status()["uptime_seconds"]
     wait_until(lambda: miner.status()["uptime_seconds"] > since + 3, "longer than the timeout")
@@ -121,3 +129,31 @@ def test_the_poll_stands_behind_the_long_poll(adit, start_node, start_proxy, cle
     node.ease()
     wait_until(lambda: len(node.mined) > 5, "blocks")
     assert trouble == "failing" or injection.hits == 1
+
+
+def test_the_template_of_a_long_poll_is_used(adit, start_node, start_proxy, cleanup):
+    node, release = start_node(bits=HARD), threading.Event()
+    cleanup.callback(release.set)
+    proxy = start_proxy(node.rpc)
+    miner = Miner(adit, *proxy.args, "--longpoll", *NO_REFRESH)
+    miner.wait_for_hashing(height=1)
+    wait_until(lambda: proxy.calls("longpoll"), "a long poll")
+    proxy.inject(faults.hold(release), "getblocktemplate")
+    node.mine()
+    miner.wait_for_hashing(height=2)
+
+
+@pytest.mark.parametrize("kind", ["proposal", "getblocktemplate"])
+@pytest.mark.threads
+def test_a_slow_call_hides_no_tip(adit, start_node, start_proxy, cleanup, kind):
+    node, release = start_node(network="main", bits=HARD), threading.Event()
+    cleanup.callback(release.set)
+    proxy = start_proxy(node.rpc)
+    miner = Miner(adit, *proxy.args, *node.payout, *NO_REFRESH, "--rpc-timeout", 600)
+    miner.wait_for_hashing()
+    height = miner.status()["height"]
+    held = proxy.inject(lambda *_: release.wait() and None, kind, times=1)
+    node.mine()
+    wait_until(lambda: held.hits, "the slow call")
+    node.mine()
+    miner.wait_for_hashing(height + 2)

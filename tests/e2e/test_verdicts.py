@@ -116,5 +116,5 @@ def test_a_private_chain_without_peers_is_mined_on_request(adit, start_node, tmp
 
 def test_check_finds_that_submissions_are_forbidden(adit, start_node, start_proxy):
     proxy = start_proxy(start_node().rpc)
-    proxy.inject(faults.reply(Reply(403)), "submitblock")
+    proxy.inject(faults.reply(Reply(403)), "may_submit")
     assert "submitblock" in adit.run("check", *CPU, *proxy.args).expect(Exit.NODE).out

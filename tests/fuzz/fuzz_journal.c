@@ -4,35 +4,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct find *read_text(struct fate *fate, const void *text, size_t size)
+static struct found_block *read_text(struct outcome *outcome, const void *text, size_t size)
 {
     FILE *in = fmemopen((void *)text, size, "r");
     if (!in)
         return NULL;
     struct error error;
-    struct find *find = record_read(fate, &error, in, true);
+    struct found_block *block = record_read(outcome, &error, in, true);
     fclose(in);
-    return find;
+    return block;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct fate fate;
-    struct find *find = read_text(&fate, data, size);
-    if (!find)
+    struct outcome outcome;
+    struct found_block *block = read_text(&outcome, data, size);
+    if (!block)
         return 0;
     char *text;
     FILE *out = open_memstream(&text, &size);
-    if (!record_write_find(out, find) || !record_write_fate(out, &fate) || fclose(out) != 0)
+    if (!record_write_block(out, block) || !record_write_outcome(out, &outcome) || fclose(out) != 0)
         abort();
-    struct fate again;
-    struct find *copy = read_text(&again, text, size);
-    if (!copy || !block_id_equal(&copy->id, &find->id) || copy->height != find->height ||
-        copy->reward != find->reward || again.state != fate.state || !copy->hex != !find->hex ||
-        (find->hex && strcmp(copy->hex, find->hex) != 0))
+    struct outcome again;
+    struct found_block *copy = read_text(&again, text, size);
+    if (!copy || !block_id_equal(&copy->id, &block->id) || copy->height != block->height ||
+        copy->reward != block->reward || again.state != outcome.state ||
+        !copy->hex != !block->hex || (block->hex && strcmp(copy->hex, block->hex) != 0))
         abort();
-    find_release(find);
-    find_release(copy);
+    found_block_release(block);
+    found_block_release(copy);
     free(text);
     return 0;
 }

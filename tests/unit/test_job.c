@@ -52,9 +52,8 @@ static void heights_are_pushed_as_a_script_would(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         json_t *template = plain_template(cases[i].height);
         char *hex = proposal_for(template), expected[32];
-        int length =
-            snprintf(expected, sizeof expected, "%02zx%s10",
-                     strlen(cases[i].push) / 2 + 1 + BLOCK_EXTRA_NONCE_SIZE, cases[i].push);
+        int length = snprintf(expected, sizeof expected, "%02zx%s10",
+                              strlen(cases[i].push) / 2 + 1 + BLOCK_EXTRANONCE_SIZE, cases[i].push);
         assert_memory_equal(hex + SCRIPT_SIZE_AT, expected, length);
         free(hex);
         json_decref(template);
@@ -89,10 +88,11 @@ static void check_block_of(size_t count, const char *prefix)
                               json_pack("{ss}", "data", data));
     }
     const struct block_job *job = job_for(template, myriad(), NULL);
-    struct block_extra_nonce extra;
+    struct block_share share = block_job_share(job);
     struct block_id id;
-    test_random_bytes(&extra, sizeof extra);
-    char *hex = block_job_assemble(job, &id, &extra, 7, NULL);
+    test_random_bytes(share.extranonce, sizeof share.extranonce);
+    share.nonce[0] = 7;
+    char *hex = block_job_assemble(job, &id, &share);
     assert_memory_equal(hex + COUNT_AT, prefix, strlen(prefix));
 
     uint8_t header[80], coinbase[256];
@@ -101,7 +101,7 @@ static void check_block_of(size_t count, const char *prefix)
     assert_in_range(size, 60, sizeof coinbase);
     assert_true(block_hex_decode(header, sizeof header, hex));
     assert_true(block_hex_decode(coinbase, size, coinbase_hex));
-    assert_non_null(memmem(coinbase, size, &extra, sizeof extra));
+    assert_non_null(memmem(coinbase, size, share.extranonce, BLOCK_EXTRANONCE_SIZE));
     block_sha256d(leaves[0].bytes, coinbase, size);
     struct block_txid root = plain_root(leaves, count);
     assert_memory_equal(header + 36, root.bytes, sizeof root);
@@ -164,15 +164,15 @@ static void a_job_outlives_its_template_and_its_maker(void **state)
 {
     (void)state;
     json_t *template = plain_template(9);
-    json_object_update_new(template, json_pack("{ss ss si s[s] s{ss}}", "workid", "w1",
-                                               "longpollid", "l1", "expires", 30, "capabilities",
-                                               "proposal", "coinbaseaux", "flags", "c0ffee"));
+    json_object_update_new(template, json_pack("{ss si si s[s] s{ss}}", "workid", "w1", "mintime",
+                                               1000, "expires", 30, "capabilities", "proposal",
+                                               "coinbaseaux", "flags", "c0ffee"));
     const struct block_job *made = job_for(template, myriad(), NULL);
     const struct block_job *job = block_job_hold(made);
     block_job_release(made);
     json_decref(template);
     assert_string_equal(job->workid, "w1");
-    assert_string_equal(job->longpollid, "l1");
+    assert_int_equal(job->min_time, 1000);
     assert_int_equal(job->expires, 30);
     assert_true(job->takes_proposals);
     assert_int_equal(job->reward, 9007199254740993); /* no double holds it */
@@ -313,7 +313,7 @@ static void assert_payee(const json_t *template, const char *address, enum block
     assert_int_equal(job->payee, payee);
     assert_non_null(strstr(job->payee_text, text));
     assert_int_equal(job->reward, reward);
-    assert_false(job->nonce_only);
+    assert_null(job->coinbase.bytes);
     block_job_release(job);
 }
 
@@ -362,9 +362,9 @@ static void a_nodes_coinbase_leaves_a_short_header_only_its_nonce(void **state)
     json_t *template = template_with("01000000" INPUT "01" LARGE USER "00000000");
     const struct block_job *job = job_for(template, myriad(), NULL);
     uint8_t one[BLOCK_INPUT_MAX], other[BLOCK_INPUT_MAX];
-    block_job_input(job, one, &(struct block_extra_nonce){{1}});
-    block_job_input(job, other, &(struct block_extra_nonce){{2}});
-    assert_true(job->nonce_only);
+    block_job_input(job, one, &(struct block_share){.extranonce = {1}});
+    block_job_input(job, other, &(struct block_share){.extranonce = {2}});
+    assert_int_equal(job->coinbase.extranonce_size, 0);
     assert_memory_equal(one, other, 80);
     block_job_release(job);
     json_decref(template);

@@ -19,48 +19,49 @@
 
 static const char stored[] = HEAD BLOCK PENDING REJECTED;
 
-static struct find *read_text(struct fate *fate, struct error *error, const char *text, size_t size)
+static struct found_block *read_text(struct outcome *outcome, struct error *error, const char *text,
+                                     size_t size)
 {
     FILE *in = fmemopen((void *)text, size, "r");
     assert_non_null(in);
-    struct find *find = record_read(fate, error, in, true);
+    struct found_block *block = record_read(outcome, error, in, true);
     fclose(in);
-    return find;
+    return block;
 }
 
 static void format_1_reads_whole_and_is_written_the_same(void **state)
 {
-    struct fate fate;
+    struct outcome outcome;
     struct error error;
-    struct find *find = read_text(&fate, &error, stored, strlen(stored));
-    assert_non_null(find);
-    assert_int_equal(find->height, 4600000);
-    assert_int_equal(find->reward, 9007199254740993);
-    assert_int_equal(find->id.bytes[0], 0x8b);
-    assert_int_equal(fate.state, STATUS_BLOCK_REJECTED);
-    assert_string_equal(fate.reason.text, "bad-cb-amount");
+    struct found_block *block = read_text(&outcome, &error, stored, strlen(stored));
+    assert_non_null(block);
+    assert_int_equal(block->height, 4600000);
+    assert_int_equal(block->reward, 9007199254740993);
+    assert_int_equal(block->id.bytes[0], 0x8b);
+    assert_int_equal(outcome.state, BLOCK_REJECTED);
+    assert_string_equal(outcome.reason.text, "bad-cb-amount");
 
     char text[2048] = "";
     FILE *out = fmemopen(text, sizeof text, "w");
-    assert_true(record_write_find(out, find));
+    assert_true(record_write_block(out, block));
     fclose(out);
     assert_string_equal(text, HEAD BLOCK);
-    find_release(find);
+    found_block_release(block);
 }
 
 static void a_record_torn_anywhere_gives_only_whole_lines(void **state)
 {
     for (size_t size = 1; size < strlen(stored); size++) {
-        struct fate fate;
+        struct outcome outcome;
         struct error error;
-        struct find *find = read_text(&fate, &error, stored, size);
-        assert_int_equal(find != NULL, size >= strlen(HEAD));
-        if (!find)
+        struct found_block *block = read_text(&outcome, &error, stored, size);
+        assert_int_equal(block != NULL, size >= strlen(HEAD));
+        if (!block)
             continue;
-        assert_string_equal(find->hex ? find->hex : "",
+        assert_string_equal(block->hex ? block->hex : "",
                             size >= strlen(HEAD BLOCK) ? "00045a20" : "");
-        assert_int_equal(fate.state, STATUS_BLOCK_PENDING);
-        find_release(find);
+        assert_int_equal(outcome.state, BLOCK_PENDING);
+        found_block_release(block);
     }
 }
 
@@ -68,21 +69,21 @@ static void a_torn_line_does_not_harm_the_next(void **state)
 {
     char text[2048] = HEAD BLOCK "\n{\"state\":\"rej";
     FILE *out = fmemopen(text, sizeof text, "a");
-    assert_true(record_write_fate(out, &(struct fate){STATUS_BLOCK_ORPHANED, {"a\n\xff"}}));
+    assert_true(record_write_outcome(out, &(struct outcome){BLOCK_ORPHANED, {"a\n\xff"}}));
     fclose(out);
-    struct fate fate;
+    struct outcome outcome;
     struct error error;
-    find_release(read_text(&fate, &error, text, strlen(text)));
-    assert_int_equal(fate.state, STATUS_BLOCK_ORPHANED);
-    assert_string_equal(fate.reason.text, "a ?");
+    found_block_release(read_text(&outcome, &error, text, strlen(text)));
+    assert_int_equal(outcome.state, BLOCK_ORPHANED);
+    assert_string_equal(outcome.reason.text, "a ?");
 }
 
 static void a_later_format_is_refused_by_name(void **state)
 {
     static const char later[] = "{\"format\":2" HEAD_AFTER_FORMAT BLOCK;
-    struct fate fate;
+    struct outcome outcome;
     struct error error;
-    assert_null(read_text(&fate, &error, later, strlen(later)));
+    assert_null(read_text(&outcome, &error, later, strlen(later)));
     assert_non_null(strstr(error.text, "newer adit"));
 }
 

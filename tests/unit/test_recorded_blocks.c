@@ -60,15 +60,14 @@ static void replay_with(const json_t *fixture, const struct block_chain *chain,
     uint8_t header[BLOCK_HEADER_MAX], input[BLOCK_INPUT_MAX];
     size_t size = test_hex(header, sizeof header, json_object_get(fixture, "header_hex"));
     const uint8_t *solution = header + size - algorithm->solution_size;
-    uint32_t nonce = block_load32(header + algorithm->input_size - 4);
     struct block_header fields;
-    struct block_extra_nonce extra;
+    struct block_share share = block_job_share(job);
     block_header_read(algorithm, &fields, header);
-    memcpy(extra.bytes, fields.nonce, sizeof extra.bytes);
+    memcpy(share.nonce, fields.nonce, sizeof share.nonce);
+    memcpy(share.solution, solution, algorithm->solution_size);
 
     struct error error;
-    block_job_input(job, input, &extra);
-    block_pow_set_nonce(&job->pow, input, nonce);
+    block_job_input(job, input, &share);
     assert_memory_equal(input, header, algorithm->input_size);
     assert_true(block_pow_check(&job->pow, &error, input, solution, &job->target));
     struct block_display shown = block_display(block_pow_hash(&job->pow, input, solution).bytes);
@@ -76,7 +75,7 @@ static void replay_with(const json_t *fixture, const struct block_chain *chain,
                         text_of(fixture, algorithm->solution_size ? "block_hash" : "pow_hash"));
 
     struct block_id id;
-    char *hex = block_job_assemble(job, &id, &extra, nonce, solution);
+    char *hex = block_job_assemble(job, &id, &share);
     assert_string_equal(hex, text_of(fixture, "block_hex"));
     shown = block_display(id.bytes);
     assert_string_equal(shown.text, text_of(fixture, "block_hash"));
@@ -136,7 +135,7 @@ static void recorded_blocks_are_rebuilt(void **state)
 static void assert_root_at(const struct block_job *job, size_t offset, const char *expected)
 {
     uint8_t input[BLOCK_INPUT_MAX];
-    block_job_input(job, input, &(struct block_extra_nonce){0});
+    block_job_input(job, input, &(struct block_share){0});
     struct block_display shown = block_display(input + offset);
     assert_string_equal(shown.text, expected);
 }

@@ -1,20 +1,20 @@
 #include "src/node/retry.h"
 #include "tests/unit/support.h"
 
-static const struct trouble refused = {TROUBLE_NODE, {.fault = RPC_UNREACHABLE}};
-static const struct trouble denied = {TROUBLE_NODE, {.fault = RPC_DENIED, .code = 401}};
-static const struct trouble busy = {TROUBLE_NODE, {.fault = RPC_NO_ANSWER, .code = 503}};
-static const struct trouble syncing = {TROUBLE_BEHIND, {.fault = RPC_REFUSED, .code = -10}};
-static const struct trouble wrong_payee = {TROUBLE_SETUP, {.fault = RPC_MALFORMED}};
+static const struct node_error refused = {NODE_FAILING, {.fault = RPC_UNREACHABLE}};
+static const struct node_error denied = {NODE_FAILING, {.fault = RPC_DENIED, .code = 401}};
+static const struct node_error busy = {NODE_FAILING, {.fault = RPC_NO_ANSWER, .code = 503}};
+static const struct node_error syncing = {NODE_BEHIND, {.fault = RPC_REFUSED, .code = -10}};
+static const struct node_error wrong_payee = {NODE_MISCONFIGURED, {.fault = RPC_MALFORMED}};
 
-/* The verdict after the same trouble once a second for so long. */
-static enum exit_code after(unsigned seconds, const struct trouble *trouble, bool is_generating,
+/* The verdict after the same error once a second for so long. */
+static enum exit_code after(unsigned seconds, const struct node_error *error, bool is_generating,
                             bool has_started)
 {
     struct retry retry = {0};
     for (unsigned now = 0; now <= seconds; now++)
-        retry_note_trouble(&retry, trouble, now);
-    return retry_judge(&retry, trouble, is_generating, has_started, seconds);
+        retry_note_error(&retry, error, now);
+    return retry_judge(&retry, error, is_generating ? 60 : 0, has_started, seconds);
 }
 
 static void mine_gives_up_only_at_the_start_and_only_on_what_cannot_mend_itself(void **state)
@@ -35,26 +35,26 @@ static void generate_waits_for_a_sync_but_not_for_ever_for_a_failing_node(void *
     assert_int_equal(after(9999, &syncing, true, false), EXIT_DONE);
 }
 
-static void a_flapping_node_gets_one_line_for_each_trouble(void **state)
+static void a_flapping_node_gets_one_line_for_each_error(void **state)
 {
     struct retry retry = {0};
     unsigned lines = 0;
     for (unsigned i = 0; i < 5000; i++) {
-        lines += retry_note_trouble(&retry, test_random() % 2 ? &busy : &refused, i / 10.0);
+        lines += retry_note_error(&retry, test_random() % 2 ? &busy : &refused, i / 10.0);
         lines += retry_note_success(&retry);
     }
     assert_int_equal(lines, 4);
-    assert_true(retry_note_trouble(&retry, &busy, 3600));
+    assert_true(retry_note_error(&retry, &busy, 3600));
 }
 
 static void an_outage_is_reported_even_after_a_blip_of_its_kind(void **state)
 {
     struct retry retry = {0};
-    assert_true(retry_note_trouble(&retry, &syncing, 0));
+    assert_true(retry_note_error(&retry, &syncing, 0));
     assert_true(retry_note_success(&retry));
     unsigned lines = 0;
     for (unsigned now = 1; now < 100; now++)
-        lines += retry_note_trouble(&retry, &syncing, now);
+        lines += retry_note_error(&retry, &syncing, now);
     assert_int_equal(lines, 1);
 }
 
@@ -62,9 +62,9 @@ static void a_stale_cookie_as_the_node_starts_is_borne(void **state)
 {
     struct retry retry = {0};
     for (unsigned now = 0; now < 10; now++)
-        retry_note_trouble(&retry, &refused, now);
-    retry_note_trouble(&retry, &denied, 10);
-    assert_int_equal(retry_judge(&retry, &denied, false, false, 10), EXIT_DONE);
+        retry_note_error(&retry, &refused, now);
+    retry_note_error(&retry, &denied, 10);
+    assert_int_equal(retry_judge(&retry, &denied, 0, false, 10), EXIT_DONE);
 }
 
 int main(void)
@@ -74,7 +74,7 @@ int main(void)
         cmocka_unit_test(generate_waits_for_a_sync_but_not_for_ever_for_a_failing_node),
         cmocka_unit_test(an_outage_is_reported_even_after_a_blip_of_its_kind),
         cmocka_unit_test(a_stale_cookie_as_the_node_starts_is_borne),
-        cmocka_unit_test(a_flapping_node_gets_one_line_for_each_trouble),
+        cmocka_unit_test(a_flapping_node_gets_one_line_for_each_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,7 +27,7 @@ static void run(int seconds, uint64_t rate)
     for (int tick = 0; tick < 2 * seconds; tick++) {
         now.seconds += 0.5;
         for (size_t i = 0; i < now.device_count; i++) {
-            if (now.devices[i].state == STATUS_DEVICE_MINING) {
+            if (now.devices[i].state == DEVICE_MINING) {
                 now.devices[i].attempts += rate / 2;
                 now.devices[i].solutions += rate;
             }
@@ -36,7 +36,7 @@ static void run(int seconds, uint64_t rate)
     }
 }
 
-static void set_device_state(size_t index, enum status_device_state state)
+static void set_device_state(size_t index, enum device_state state)
 {
     now.devices[index].state = state;
     publish();
@@ -54,7 +54,7 @@ static int set_up(void **state)
         .height = 1234,
         .nodes = {{.url = "http://127.0.0.1:1", .is_up = true, .is_in_use = true}},
         .node_count = 1,
-        .devices = {{.id = "cuda:0", .state = STATUS_DEVICE_MINING}, {.id = "cpu"}},
+        .devices = {{.id = "cuda:0", .state = DEVICE_MINING}, {.id = "cpu"}},
         .device_count = 2,
     };
     publish();
@@ -84,7 +84,7 @@ static void odds_are_unknown_without_work_or_a_rate(void **state)
     run(5, 1000);
     assert_true(isnan(report.share) && isnan(report.chance_in_a_day));
     now.block_work = 1e6;
-    set_device_state(0, STATUS_DEVICE_IDLE);
+    set_device_state(0, DEVICE_IDLE);
     assert_true(report.rate == 0 && isnan(report.seconds_to_block));
 }
 
@@ -102,12 +102,12 @@ static void equihash_counts_solutions(void **state)
 static void a_pause_does_not_dilute_the_rate(void **state)
 {
     run(25, 1000);
-    set_device_state(0, STATUS_DEVICE_TOO_HOT);
-    set_device_state(1, STATUS_DEVICE_MINING);
+    set_device_state(0, DEVICE_TOO_HOT);
+    set_device_state(1, DEVICE_MINING);
     run(10, 1000);
     assert_true(report.device_rates[0] == 0);
     assert_near(report.device_rates[1], 1000);
-    set_device_state(0, STATUS_DEVICE_MINING);
+    set_device_state(0, DEVICE_MINING);
     run(2, 1000);
     assert_near(report.rate, 2000);
 }
@@ -168,10 +168,10 @@ static void fill_the_view(void)
 {
     memset(now.devices[0].name, 'x', 100);
     now.devices[0].reading = (struct gpu_reading){.celsius = 61, .watts = 540};
-    now.devices[1].state = STATUS_DEVICE_TOO_HOT;
+    now.devices[1].state = DEVICE_TOO_HOT;
     now.block_work = 1000 * 86400;
     now.network_rate = 50000;
-    now.blocks[STATUS_BLOCK_ACCEPTED] = now.generate_done = 3;
+    now.blocks[BLOCK_ACCEPTED] = now.generate_done = 3;
     now.generate_total = 10;
     run(400, 1000);
 }

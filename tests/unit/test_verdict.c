@@ -2,90 +2,109 @@
 #include "tests/unit/support.h"
 
 #include <math.h>
-#include <string.h>
 
-/* One letter for each node: Accepted, Orphaned, Rejected, Premature, Down, Foreign, or '-' if it
- * has not been tried. The first node is the origin. */
-static enum status_block_state decide(const char *nodes)
+static struct answer answer_for(char letter)
 {
-    struct delivery deliveries[8] = {0};
-    for (size_t i = 0; nodes[i]; i++) {
-        static const char verdicts[] = "AOR??P";
-        struct attempt attempt = {.result = nodes[i] == 'F' ? ATTEMPT_FOREIGN : ATTEMPT_SENT};
-        if (strchr(verdicts, nodes[i]))
-            attempt = (struct attempt){.result = ATTEMPT_VERDICT,
-                                       .verdict = strchr(verdicts, nodes[i]) - verdicts};
-        if (nodes[i] != '-')
-            delivery_record(&deliveries[i], &attempt, 0);
+    switch (letter) {
+    case 'A':
+        return (struct answer){ANSWER_VERDICT, RPC_ACCEPTED};
+    case 'O':
+        return (struct answer){ANSWER_VERDICT, RPC_ORPHANED};
+    case 'R':
+        return (struct answer){ANSWER_VERDICT, RPC_REJECTED};
+    case 'P':
+        return (struct answer){ANSWER_VERDICT, RPC_PREMATURE};
+    case 'S':
+        return (struct answer){ANSWER_OFF_CHAIN, RPC_ACCEPTED};
+    case 'F':
+        return (struct answer){ANSWER_FOREIGN};
+    default:
+        return (struct answer){ANSWER_NONE};
     }
-    return delivery_decide(deliveries, strlen(nodes), 0).state;
+}
+
+/* One letter for each node: Accepted, Orphaned, Rejected, Premature, accepted on a Stale chain,
+ * Foreign, Down, or '-' if it has yet to answer. The first node is the origin. */
+static enum block_state decide(const char *nodes, double seconds_later)
+{
+    struct submission submissions[8] = {0};
+    size_t count = 0;
+    for (; nodes[count]; count++) {
+        struct answer answer = answer_for(nodes[count]);
+        if (nodes[count] != '-')
+            verdict_record(&submissions[count], &answer, false, 100);
+    }
+    return verdict_decide(submissions, count, 0, 100 + seconds_later).state;
 }
 
 static void whose_verdict_counts(void **state)
 {
     static const struct {
         const char *nodes;
-        enum status_block_state state;
+        enum block_state state;
     } cases[] = {
-        {"A-", STATUS_BLOCK_ACCEPTED}, {"RA", STATUS_BLOCK_ACCEPTED}, {"OA", STATUS_BLOCK_ACCEPTED},
-        {"R-", STATUS_BLOCK_PENDING},  {"RD", STATUS_BLOCK_REJECTED}, {"DR", STATUS_BLOCK_PENDING},
-        {"PR", STATUS_BLOCK_PENDING},  {"FR", STATUS_BLOCK_REJECTED}, {"RO", STATUS_BLOCK_REJECTED},
-        {"OR", STATUS_BLOCK_ORPHANED}, {"O-", STATUS_BLOCK_PENDING},  {"F", STATUS_BLOCK_PENDING},
-        {"P", STATUS_BLOCK_PENDING},   {"D", STATUS_BLOCK_PENDING},
+        {"A-", BLOCK_ACCEPTED}, {"RA", BLOCK_ACCEPTED}, {"OA", BLOCK_ACCEPTED},
+        {"R-", BLOCK_PENDING},  {"RD", BLOCK_REJECTED}, {"DR", BLOCK_PENDING},
+        {"PR", BLOCK_PENDING},  {"FR", BLOCK_REJECTED}, {"RO", BLOCK_REJECTED},
+        {"OR", BLOCK_ORPHANED}, {"O-", BLOCK_PENDING},  {"F", BLOCK_PENDING},
+        {"P", BLOCK_PENDING},   {"D", BLOCK_PENDING},   {"DS", BLOCK_PENDING},
+        {"OS", BLOCK_ORPHANED},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        if (decide(cases[i].nodes) != cases[i].state)
-            fail_msg("%s is not %s", cases[i].nodes, status_block_state_name(cases[i].state));
+        if (decide(cases[i].nodes, 0) != cases[i].state)
+            fail_msg("%s is not %s", cases[i].nodes, block_state_name(cases[i].state));
+}
+
+static void bad_news_does_not_wait_long_for_a_frozen_node(void **state)
+{
+    assert_int_equal(decide("O-", 2), BLOCK_ORPHANED);
+    assert_int_equal(decide("R-", 2), BLOCK_REJECTED);
+    assert_int_equal(decide("-R", 3600), BLOCK_PENDING);
 }
 
 static void without_a_verdict_a_block_is_never_given_up(void **state)
 {
-    static const struct attempt outcomes[] = {
-        {.result = ATTEMPT_SENT},
-        {.result = ATTEMPT_NOT_SENT},
-        {.result = ATTEMPT_FOREIGN},
-        {.result = ATTEMPT_VERDICT, .verdict = RPC_PREMATURE},
-    };
-    struct delivery delivery = {0};
+    struct submission submission = {0};
     for (unsigned i = 0; i < 10000; i++) {
-        double now = delivery.due;
-        delivery_record(&delivery, &outcomes[test_random() % COUNT_OF(outcomes)], now);
-        assert_true(delivery.due > now && delivery.due <= now + 10.001);
-        assert_int_equal(delivery_decide(&delivery, 1, 0).state, STATUS_BLOCK_PENDING);
+        double now = submission.due;
+        struct answer answer = answer_for("PSFD"[test_random() % 4]);
+        verdict_record(&submission, &answer, false, now);
+        assert_true(submission.due > now && submission.due <= now + 10.001);
+        assert_int_equal(verdict_decide(&submission, 1, 0, now).state, BLOCK_PENDING);
     }
 }
 
-static void a_block_that_is_ignored_is_rejected_only_after_a_while(void **state)
+static void a_block_that_is_ignored_is_rejected_after_a_while_and_still_sent(void **state)
 {
     for (unsigned has_it = 0; has_it < 2; has_it++) {
-        struct attempt ignored = {.result = ATTEMPT_VERDICT,
-                                  .verdict = has_it ? RPC_IN_HAND : RPC_UNEXPLAINED,
-                                  .reason = {"x"}};
-        struct delivery delivery = {.due = 1000};
+        struct answer ignored = {ANSWER_VERDICT, has_it ? RPC_IN_HAND : RPC_UNEXPLAINED, {"x"}};
+        struct submission submission = {.due = 1000};
         double now = 0;
-        while (!isinf(delivery.due))
-            delivery_record(&delivery, &ignored, now = delivery.due);
+        while (submission.outcome.state == BLOCK_PENDING)
+            verdict_record(&submission, &ignored, false, now = submission.due);
         assert_int_equal((int)now, has_it ? 1030 : 1005);
-        assert_int_equal(delivery.fate.state, STATUS_BLOCK_REJECTED);
-        assert_string_equal(delivery.fate.reason.text, "x");
+        assert_int_equal(submission.outcome.state, BLOCK_REJECTED);
+        assert_string_equal(submission.outcome.reason.text, "x");
+        assert_false(isinf(submission.due));
     }
 }
 
 static void a_reward_matures_with_a_hundred_blocks_on_top(void **state)
 {
-    struct fate earlier = {.state = STATUS_BLOCK_ORPHANED};
+    struct outcome earlier = {.state = BLOCK_ORPHANED};
     struct rpc_place place = {.standing = RPC_ON_CHAIN, .confirmations = 100};
-    assert_int_equal(find_fate(&earlier, &place, 100).state, STATUS_BLOCK_ACCEPTED);
+    assert_int_equal(outcome_at(&earlier, &place, 100).state, BLOCK_ACCEPTED);
     place.confirmations++;
-    assert_int_equal(find_fate(&earlier, &place, 100).state, STATUS_BLOCK_MATURED);
+    assert_int_equal(outcome_at(&earlier, &place, 100).state, BLOCK_MATURED);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(whose_verdict_counts),
+        cmocka_unit_test(bad_news_does_not_wait_long_for_a_frozen_node),
         cmocka_unit_test(without_a_verdict_a_block_is_never_given_up),
-        cmocka_unit_test(a_block_that_is_ignored_is_rejected_only_after_a_while),
+        cmocka_unit_test(a_block_that_is_ignored_is_rejected_after_a_while_and_still_sent),
         cmocka_unit_test(a_reward_matures_with_a_hundred_blocks_on_top),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

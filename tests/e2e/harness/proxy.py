@@ -20,7 +20,8 @@ from node.web import Credentials, Reply, Request, WebServer
 class Call:
     """One authorised request.
 
-    `kind` is its method, except that getblocktemplate's other uses are `proposal` and `longpoll`.
+    `kind` is its method, except that getblocktemplate's other uses are `proposal` and `longpoll`,
+    and that submitblock without a block is `may_submit`.
     """
 
     kind: str
@@ -39,6 +40,8 @@ class Call:
                 kind = params[0]["mode"]
             elif "longpollid" in params[0]:
                 kind = "longpoll"
+        elif kind == "submitblock" and not params:
+            kind = "may_submit"
         return cls(kind, params, body.get("id"), request, time.monotonic())
 
 

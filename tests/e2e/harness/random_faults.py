@@ -41,11 +41,15 @@ class Witness(Rpc):
         call = json.loads(body)
         with self._lock:
             reply = self.node.post(body)
-            if call["method"] == "submitblock":
+            if call["method"] == "submitblock" and call["params"]:
                 found = block_id(call["params"][0], self.layout)
                 self.delivered.add(found)
                 self.crowned |= {found} & {self.node("getbestblockhash")}
         return reply
+
+    def has_all(self, ids: list[str]) -> bool:
+        """Whether the best chain holds all these blocks."""
+        return set(ids) <= set(self.node.ids_above(max(0, self.node.height() - 50)))
 
     def overtake(self, replacing: int) -> None:
         """Let other miners get ahead, in one step as far as adit can tell."""
@@ -199,6 +203,8 @@ class Run:
             self._results.append(self._generate())
             code = self._results[-1].code
             excused = {Exit.DONE, -signal.SIGKILL, *([Exit.REJECTED] if self._doomed else [])}
+            if not self._witness.has_all(self._results[-1].lines):
+                excused.add(Exit.UNFINISHED)
             slow_start = code == Exit.NODE and not self._in_contact and _LATE in self.description
             assert code in excused or slow_start, f"exit {code}"
         self._proxy.clear()
