@@ -34,8 +34,8 @@ enum block_layout {
 
 /* Which output of a node's coinbase is the miner's. */
 enum block_miner_output {
-    BLOCK_MINER_LARGEST,
     BLOCK_MINER_FIRST,
+    BLOCK_MINER_LARGEST,
 };
 
 /* The syntax of a node's configuration file. */
@@ -72,6 +72,7 @@ struct block_chain {
     char name[BLOCK_NAME_SIZE]; /* the section's: "bitcoin-gold" */
     char coin[BLOCK_NAME_SIZE]; /* the same, unless this is a second node program for a chain */
     enum block_network network;
+    bool as_built_in;            /* no section of the user's has changed it */
     char title[BLOCK_NAME_SIZE]; /* "Bitcoin Gold" */
     char ticker[BLOCK_NAME_SIZE];
     unsigned decimals; /* at most 18 */

@@ -68,6 +68,7 @@ bool block_payee_check(struct block_job *job, struct error *error,
         /* Its transparent outputs all belong to funds. */
         job->payee = BLOCK_PAYEE_SHIELDED;
         snprintf(job->payee_text, sizeof job->payee_text, "a shielded address (not checkable)");
+        job->reward = coinbase->shielded_value;
         as_asked = payout->kind == BLOCK_PAYOUT_SHIELDED;
     } else {
         const struct block_output *output =

@@ -11,7 +11,18 @@ enum {
     OUTPOINT_SIZE = 36,
     SEQUENCE_SIZE = 4,
     LOCK_TIME_SIZE = 4,
+    SAPLING_VERSION = 4,
     ZCASH_FIRST_DIGEST_VERSION = 5,
+};
+
+/* The parts of shielded bundles from version 5 on, as ZIP 225 has them. */
+enum {
+    SAPLING_OUTPUT_SIZE = 756,
+    SAPLING_PROOF_SIZE = 192,
+    ACTION_SIZE = 820,
+    ACTION_FLAGS_SIZE = 1,
+    ANCHOR_SIZE = 32,
+    SIGNATURE_SIZE = 64,
 };
 
 static const uint32_t overwintered = UINT32_C(1) << 31;
@@ -99,6 +110,53 @@ static size_t skip_zcash_preamble(struct block_cursor *cursor, uint32_t version)
     return 0;
 }
 
+/* A bundle's value balance is public: the amount that leaves its pool. Returns the amount that
+ * enters. */
+static uint64_t take_inflow(struct block_cursor *cursor)
+{
+    uint64_t inflow = -block_take_number(cursor, 8);
+    cursor->failed |= inflow > INT64_MAX;
+    return inflow;
+}
+
+/* Skips a list of items of one size, and returns their number. */
+static uint64_t skip_items(struct block_cursor *cursor, size_t size)
+{
+    uint64_t count = block_take_count(cursor);
+    cursor->failed |= count > cursor->left;
+    block_take(cursor, count * size);
+    return count;
+}
+
+/* A coinbase spends nothing, so its Sapling bundle has only outputs. Every later pool has bundles
+ * of Orchard's form. */
+static uint64_t read_shielded_value(struct block_cursor cursor, uint32_t version)
+{
+    uint64_t value = 0;
+    if (version == SAPLING_VERSION)
+        value = take_inflow(&cursor);
+    if (version < ZCASH_FIRST_DIGEST_VERSION)
+        return cursor.failed ? 0 : value;
+
+    uint64_t spends = block_take_count(&cursor);
+    uint64_t outputs = skip_items(&cursor, SAPLING_OUTPUT_SIZE);
+    if (outputs) {
+        value = take_inflow(&cursor);
+        block_take(&cursor, outputs * SAPLING_PROOF_SIZE + SIGNATURE_SIZE);
+    }
+    while (cursor.left && !cursor.failed) {
+        uint64_t actions = skip_items(&cursor, ACTION_SIZE);
+        if (!actions)
+            continue;
+        block_take(&cursor, ACTION_FLAGS_SIZE);
+        value += take_inflow(&cursor);
+        block_take(&cursor, ANCHOR_SIZE);
+        block_take(&cursor, block_take_count(&cursor)); /* the proof */
+        block_take(&cursor, (actions + 1) * SIGNATURE_SIZE);
+    }
+    return spends || cursor.failed ? 0 : value;
+}
+
 bool block_coinbase_read(struct block_coinbase_view *view, enum block_tx_format format,
                          const uint8_t *bytes, size_t size)
 {
@@ -121,5 +179,7 @@ bool block_coinbase_read(struct block_coinbase_view *view, enum block_tx_format 
     /* What remains are the shielded bundles. Empty ones, of any version, are only zeros. */
     for (size_t i = 0; format == BLOCK_TX_ZCASH && i < cursor.left; i++)
         view->shielded |= cursor.next[i] != 0;
+    if (view->shielded)
+        view->shielded_value = read_shielded_value(cursor, view->version);
     return !cursor.failed;
 }

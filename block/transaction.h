@@ -27,8 +27,9 @@ struct block_output {
 
 /* What a coinbase pays. */
 struct block_coinbase_view {
-    uint32_t version; /* without Zcash's flag in the top bit */
-    bool shielded;    /* it has shielded outputs */
+    uint32_t version;        /* without Zcash's flag in the top bit */
+    bool shielded;           /* it has shielded outputs */
+    uint64_t shielded_value; /* what they hold; 0 in a format that is not known */
     uint64_t output_count;
     struct block_output first, largest; /* of the transparent outputs, if any */
 };

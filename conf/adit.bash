@@ -38,8 +38,8 @@ _adit() {
             scrypt'
         ;;
     --chain)
-        _adit_offer -W 'auroracoin bitcoin-gold bitcoinz digibyte komodo litecoin myriadcoin ycash
-            zakura zcash zcashd zclassic'
+        _adit_offer -W 'auroracoin bitcoin-gold bitcoinz digibyte gemlink komodo litecoin myriadcoin
+            pirate ycash zakura zcash zcashd zclassic zero'
         ;;
     --devices | -d) _adit_offer -W 'cuda:0 opencl:0 cpu none' ;;
     --pers) _adit_offer -W 'auto ZcashPoW BgoldPoW BitcoinZ' ;;

@@ -176,7 +176,7 @@ static const struct key keys[] = {
     {KEY(asics, read_choice), .choices = {"no", "yes"}},
     {KEY(layout, read_choice), .choices = {"auto", "bitcoin", "zcash", "bitcoin-gold"}},
     {KEY(history_root_below, read_number)},
-    {KEY(miner_output, read_choice), .choices = {"largest", "first"}},
+    {KEY(miner_output, read_choice), .choices = {"first", "largest"}},
     {KEY(coinbase_version, read_number)},
     {KEY(version_mask, read_number)},
     {KEY(version_value, read_number)},
@@ -218,7 +218,7 @@ static struct block_chain blank_chain(enum block_network network)
 }
 
 /* A new chain starts blank, or from `model`: as the same coin on another node program, or as a fork
- * that shares the rules but nothing that identifies the model. */
+ * that shares the rules but nothing that identifies the model. It replaces a chain of its name. */
 static bool add_chain(struct block_chains *chains, struct error *error, const char *name,
                       const char *model, bool same_coin)
 {
@@ -231,11 +231,14 @@ static bool add_chain(struct block_chains *chains, struct error *error, const ch
     if (!items)
         return error_set(error, "out of memory");
     chains->items = items;
+    const struct block_chain *old = block_chains_find(chains, name, BLOCK_MAIN);
+    size_t place = old ? (size_t)(old - items) : chains->count;
 
     for (enum block_network network = BLOCK_MAIN; network <= BLOCK_REGTEST; network++) {
-        struct block_chain *chain = &items[chains->count + network];
+        struct block_chain *chain = &items[place + network];
         *chain = model ? *block_chains_find(chains, model, network) : blank_chain(network);
         snprintf(chain->name, sizeof chain->name, "%s", name);
+        chain->as_built_in = false;
         *chain->datadir = *chain->conf = *chain->subversion = '\0';
         if (same_coin)
             continue;
@@ -243,8 +246,10 @@ static bool add_chain(struct block_chains *chains, struct error *error, const ch
         memcpy(chain->title, chain->name, sizeof chain->title);
         snprintf(chain->ticker, sizeof chain->ticker, "%s", CHAINS_NO_TICKER);
         *chain->genesis = *chain->info_name = '\0';
+        chain->asics = false;
     }
-    chains->count += BLOCK_NETWORK_COUNT;
+    if (!old)
+        chains->count += BLOCK_NETWORK_COUNT;
     return true;
 }
 
@@ -291,14 +296,17 @@ static bool apply(struct block_chains *chains, struct error *error, const char *
     char name[BLOCK_NAME_SIZE];
     if (!read_name(name, error, section))
         return false;
-    bool is_new = !block_chains_find(chains, name, BLOCK_MAIN);
+    const struct block_chain *known = block_chains_find(chains, name, BLOCK_MAIN);
     bool same_coin = strcasecmp(key, "coin") == 0;
+    /* A user's own definition stays valid when adit comes to know a chain of that name. */
     if (same_coin || strcasecmp(key, "like") == 0)
-        return is_new ? add_chain(chains, error, name, value, same_coin)
-                      : error_set(error, "it must be the first key of a new chain");
-    if (is_new && !add_chain(chains, error, name, NULL, false))
+        return !known || known->as_built_in
+                   ? add_chain(chains, error, name, value, same_coin)
+                   : error_set(error, "it must be the first key of its chain");
+    if (!known && !add_chain(chains, error, name, NULL, false))
         return false;
     ptrdiff_t place = block_chains_find(chains, name, BLOCK_MAIN) - chains->items;
+    chains->items[place].as_built_in = false;
     return set_key(chains->items + place, error, key, value);
 }
 
@@ -331,6 +339,8 @@ bool chains_load(struct block_chains *chains, struct error *error)
     free(text);
     if (!is_read)
         chains_free(chains);
+    for (size_t i = 0; i < chains->count; i++)
+        chains->items[i].as_built_in = true;
     return is_read;
 }
 

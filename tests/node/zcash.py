@@ -1,8 +1,4 @@
-"""Zcash's transactions, their ZIP 244 digests, and the block commitment.
-
-Version 6 is modelled as version 5 followed by one more bundle, always empty, and is digested like
-version 5. That is enough for a miner, which reads no further than the transparent outputs.
-"""
+"""Zcash's transactions, their ZIP 244 digests, and the block commitment."""
 
 from __future__ import annotations
 
@@ -10,7 +6,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from node.encoding import ZERO_HASH, DecodeError, Reader, counted, little, sha256d, sized
+from node.encoding import ZERO_HASH, Reader, counted, little, sha256d, sized
 from node.transaction import Input, Output, Transaction, transfers
 
 # By transaction version: its version group, and the branch that introduced it.
@@ -45,15 +41,21 @@ def _transparent(inputs: Sequence[Input], outputs: Sequence[Output]) -> _Bundle:
     return _Bundle(effects, [sized(each.script) for each in inputs])
 
 
-def _read_sapling(reader: Reader) -> _Bundle:
+def _place_anchor(anchor: bytes, version: int) -> tuple[bytes, bytes]:
+    """An anchor's share of the id, and of the authorising digest, which has it from version 6."""
+    return (anchor, b"") if version == 5 else (b"", anchor)
+
+
+def _read_sapling(reader: Reader, version: int) -> _Bundle:
     spends, notes = reader.records(96), reader.records(756)
     if not (spends or notes):
         return _Bundle()
     balance = reader.number(8, signed=True)
-    anchor = reader.take(32 if spends else 0)
+    anchor, late_anchor = _place_anchor(reader.take(32 if spends else 0), version)
+    rest = b"ZTxIdSSpendNHash" if version == 5 else b"ZTxIdSSpendNH_v6"
     spent = [
         _digest(b"ZTxIdSSpendCHash", (each[32:64] for each in spends)),
-        _digest(b"ZTxIdSSpendNHash", (each[:32] + anchor + each[64:] for each in spends)),
+        _digest(rest, (each[:32] + anchor + each[64:] for each in spends)),
     ]
     made = [
         _digest(b"ZTxIdSOutC__Hash", (each[32:148] for each in notes)),
@@ -65,49 +67,51 @@ def _read_sapling(reader: Reader) -> _Bundle:
         _digest(b"ZTxIdSOutputHash", made if notes else []),
         little(balance, 8),
     ]
-    return _Bundle(effects, [reader.take(256 * len(spends) + 192 * len(notes) + 64)], balance)
+    proofs = reader.take(256 * len(spends) + 192 * len(notes) + 64)
+    return _Bundle(effects, [proofs, late_anchor], balance)
 
 
-def _read_orchard(reader: Reader) -> _Bundle:
+def _read_actions(reader: Reader, version: int, person: bytes) -> _Bundle:
+    """An Orchard or Ironwood bundle. `person` has a place for the letter of each part."""
     actions = reader.records(820)
     if not actions:
         return _Bundle()
-    flags, balance, anchor = reader.take(1), reader.number(8, signed=True), reader.take(32)
+    flags, balance = reader.take(1), reader.number(8, signed=True)
+    anchor, late_anchor = _place_anchor(reader.take(32), version)
     effects = [
-        _digest(b"ZTxIdOrcActCHash", (each[32:64] + each[96:212] for each in actions)),
-        _digest(b"ZTxIdOrcActMHash", (each[212:724] for each in actions)),
-        _digest(b"ZTxIdOrcActNHash", (each[:32] + each[64:96] + each[724:] for each in actions)),
+        _digest(person % b"C", (each[32:64] + each[96:212] for each in actions)),
+        _digest(person % b"M", (each[212:724] for each in actions)),
+        _digest(person % b"N", (each[:32] + each[64:96] + each[724:] for each in actions)),
         flags + little(balance, 8) + anchor,
     ]
-    return _Bundle(effects, [reader.sized(), reader.take(64 * len(actions) + 64)], balance)
+    return _Bundle(
+        effects, [reader.sized(), reader.take(64 * len(actions) + 64), late_anchor], balance
+    )
 
 
 def _read_since_nu5(reader: Reader, start: int, version: int) -> Transaction:
     branch = reader.take(12)[:4]
     header = reader.since(start)
     inputs, outputs = reader.items(Input.read), reader.items(Output.read)
-    transparent = _transparent(inputs, outputs)
-    sapling, orchard = _read_sapling(reader), _read_orchard(reader)
-    if version == 6 and reader.compact():
-        raise DecodeError("unknown bundle")
-    effects = [
-        _digest(b"ZTxIdHeadersHash", [header]),
-        _digest(b"ZTxIdTranspaHash", transparent.effects),
-        _digest(b"ZTxIdSaplingHash", sapling.effects),
-        _digest(b"ZTxIdOrchardHash", orchard.effects),
-    ]
-    proofs = [
-        _digest(b"ZTxAuthTransHash", transparent.proofs),
-        _digest(b"ZTxAuthSapliHash", sapling.proofs),
-        _digest(b"ZTxAuthOrchaHash", orchard.proofs),
-    ]
+    # Each bundle, with its personalizations in the id and in the authorising digest.
+    parts = [(_transparent(inputs, outputs), b"ZTxIdTranspaHash", b"ZTxAuthTransHash")]
+    ending = b"Hash" if version == 5 else b"H_v6"
+    parts.append((_read_sapling(reader, version), b"ZTxIdSaplingHash", b"ZTxAuthSapli" + ending))
+    orchard = _read_actions(reader, version, b"ZTxIdOrcAct%bHash")
+    parts.append((orchard, b"ZTxIdOrchard" + ending, b"ZTxAuthOrcha" + ending))
+    if version == 6:
+        ironwood = _read_actions(reader, version, b"ZTxIdIrnAct%bH_v6")
+        parts.append((ironwood, b"ZTxIdIronwd_H_v6", b"ZTxAuthIrnwdH_v6"))
+    effects = [_digest(b"ZTxIdHeadersHash", [header])]
+    effects += [_digest(person, bundle.effects) for bundle, person, _ in parts]
+    proofs = [_digest(person, bundle.proofs) for bundle, _, person in parts]
     return Transaction(
         reader.since(start),
         _digest(b"ZcashTxHash_" + branch, effects),
         _digest(b"ZTxAuthHash_" + branch, proofs),
         inputs,
         outputs,
-        shielded=-sapling.balance - orchard.balance,
+        shielded=-sum(bundle.balance for bundle, _, _ in parts),
     )
 
 

@@ -6,6 +6,9 @@ static const char zcash_regtest[] =
     "029f11d80ef9765602235e1bc9727e3eb6ba20839319f761fee920d63401e327";
 static const char komodo_main[] =
     "027e3758c3a65b12aa1046462b486d0a63bfa1beae327897f56c5cfb7daaae71";
+static const char gemlink_main[] =
+    "00068b35729d9d2b0c294ff1fe9af0094740524311a131de40e7f705e4c29a5b";
+static const char zero_main[] = "068cbb5db6bc11be5b93479ea4df41fa7e012e92ca8603c315f9b1a2202205c6";
 static const char bitcoin_main[] =
     "000000000019d6689c085ae165831e934ff763ae46a2a6c172b3f1b60a8ce26f";
 static const char myriad_main[] =
@@ -77,6 +80,9 @@ static void nodes_are_recognised(void **state)
         {{"/MagicBean:0.9.0/", zcash_regtest, "regtest", "KMD"}, "komodo", BLOCK_REGTEST},
         {{"/MagicBean:0.9.0/", komodo_main, "main", "KMD"}, "komodo", BLOCK_MAIN},
         {{"/MagicBean:0.9.0/", komodo_main, "main", "SOLO"}, "komodo-smart-chain", BLOCK_MAIN},
+        {{"/Dabloon:5.9.3/", komodo_main, "main", "PIRATE"}, "pirate", BLOCK_MAIN},
+        {{"/MagicBean:4.2.4/", gemlink_main, "main", NULL}, "gemlink", BLOCK_MAIN},
+        {{"/Ambrym:3.3.1/", zero_main, "main", NULL}, "zero", BLOCK_MAIN},
         {{"/Árni Magnússon:2022.06.1.0/", "", "test", NULL}, "auroracoin", BLOCK_TEST},
         {{"/DigiByte:9.26.2/", "", "test", NULL}, "digibyte", BLOCK_TEST},
     };
@@ -106,6 +112,19 @@ static void other_nodes_are_refused_with_the_reason(void **state)
                         (struct block_choice){.algorithm = "myr-gr"}, "signed");
     assert_unrecognised((struct block_identity){"/DigiByte:9/", digibyte_main, "main", NULL}, none,
                         "Odocrypt");
+}
+
+static void every_chain_has_its_spacing_and_few_have_asics(void **state)
+{
+    (void)state;
+    static const struct block_words with_asics = {4, {"zcash", "komodo", "pirate", "litecoin"}};
+    for (size_t i = 0; i < known_chains.count; i++) {
+        const struct block_chain *chain = &known_chains.items[i];
+        if (chain->pow.count && !chain->spacing)
+            fail_msg("%s has no spacing", chain->name);
+        assert_int_equal(chain->asics, chain->network == BLOCK_MAIN &&
+                                           block_words_contain(&with_asics, chain->coin));
+    }
 }
 
 static void the_user_settles_an_unknown_node(void **state)
@@ -165,6 +184,9 @@ static void work_follows_the_height(void **state)
     (void)state;
     assert_pow(known_chain("ycash", BLOCK_MAIN), 569999, NULL, "equihash200_9", "ZcashPoW");
     assert_pow(known_chain("ycash", BLOCK_MAIN), 570000, NULL, "equihash192_7", "ZcashPoW");
+    assert_pow(known_chain("gemlink", BLOCK_MAIN), 4000000, NULL, "equihash144_5", "sngemPoW");
+    assert_pow(known_chain("gemlink", BLOCK_REGTEST), 1, NULL, "equihash48_5", "ZcashPoW");
+    assert_pow(known_chain("zero", BLOCK_REGTEST), 1, NULL, "equihash48_5", "ZERO_PoW");
     assert_pow(known_chain("zclassic", BLOCK_REGTEST), 1, NULL, "equihash48_5", "ZcashPoW");
     assert_pow(known_chain("bitcoin-gold", BLOCK_REGTEST), 2001, "144,5", "equihash144_5",
                "BgoldPoW");
@@ -213,7 +235,7 @@ static void bad_lines_are_errors(void **state)
         {"chain", "title", "x", "[chain NAME]"},
         {"chain two words", "title", "x", "[chain NAME]"},
         {"chain x", "like", "nothing", "unknown chain"},
-        {"chain zcash", "like", "ycash", "first key"},
+        {"chain litecoin", "like", "ycash", "first key"},
         {"chain x", "colour", "red", "unknown key"},
         {"chain x", "signet.title", "x", "unknown key"},
         {"chain x", "rpc_port", "65536", "0 to 65535"},
@@ -229,6 +251,7 @@ static void bad_lines_are_errors(void **state)
         {"chain x", "run_limits", "9:1 9:2", "must rise"},
         {"chain x", "ticker", "a ticker of more than 31 characters", "longer than 31"},
     };
+    set("chain litecoin", "maturity", "100");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct error error;
         assert_false(chains_set(&known_chains, &error, cases[i][0], cases[i][1], cases[i][2]));
@@ -261,6 +284,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nodes_are_recognised),
         cmocka_unit_test(other_nodes_are_refused_with_the_reason),
+        cmocka_unit_test(every_chain_has_its_spacing_and_few_have_asics),
         cmocka_unit_test(the_user_settles_an_unknown_node),
         cmocka_unit_test(a_node_that_says_main_is_never_regtest),
         cmocka_unit_test(smart_chains_are_different_coins),

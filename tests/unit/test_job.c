@@ -322,7 +322,7 @@ static void the_miners_part_must_reach_the_address(void **state)
     (void)state;
     static const char *const coinbases[] = {
         "01000000" INPUT "02" LARGE USER DUST FUND "11111111",
-        V4 "02" DUST FUND LARGE USER V4_END "0000000000000000000000",
+        V4 "02" LARGE USER "00c2eb0b00000000" FUND V4_END "0000000000000000000000",
         V4 "02" LARGE KEY DUST FUND V4_END "0000000000000000000000",
         V6 INPUT "02" LARGE USER DUST FUND "00000000",
         V6 DUST INPUT "02" LARGE USER DUST FUND "00000000",
@@ -348,8 +348,9 @@ static void a_shielded_payee_is_not_checkable(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(coinbases); i++) {
         json_t *template = template_with(coinbases[i]);
-        assert_payee(template, NULL, BLOCK_PAYEE_SHIELDED, "not checkable", 0);
-        assert_payee(template, zcash_shielded, BLOCK_PAYEE_SHIELDED, "not checkable", 0);
+        uint64_t reward = i ? 0 : 100000000; /* unknown where the bundles cannot be read */
+        assert_payee(template, NULL, BLOCK_PAYEE_SHIELDED, "not checkable", reward);
+        assert_payee(template, zcash_shielded, BLOCK_PAYEE_SHIELDED, "not checkable", reward);
         assert_no_job(template, known_chain("zcash", BLOCK_MAIN), zcash_fund, BLOCK_JOB_WRONG_PAYEE,
                       "pays a shielded address");
         json_decref(template);
