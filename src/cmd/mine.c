@@ -14,18 +14,14 @@
 #include "src/device/supervisor.h"
 #include "src/node/nodes.h"
 #include "src/node/poller.h"
-#include "src/status/collect.h"
-#include "src/status/http.h"
-#include "src/status/terminal.h"
+#include "src/status/status.h"
 #include "src/submit/replay.h"
 #include "src/submit/submitter.h"
 #include "src/util/clock.h"
 #include "src/util/shutdown.h"
 
-#include <systemd/sd-daemon.h>
-
 static const double TICK = 0.1;
-static const double STATUS_INTERVAL = 0.5;
+static const double SEARCH_INTERVAL = 0.5;
 
 /* Together these keep a stop within two seconds, whatever is stuck. */
 static const double DEVICES_GRACE = 0.3;
@@ -34,24 +30,13 @@ static const double SUBMITTER_GRACE = 1.2;
 struct mine {
     struct miner miner;
     struct locate_nodes endpoints;
-    struct status_board *board;
-    struct status_snapshot snapshot;
     size_t node_in_use;
-    double start;
 };
 
 static enum exit_code fail(enum exit_code code, const struct error *error)
 {
     log_error("%s", error->text);
     return code;
-}
-
-static void publish(struct mine *mine)
-{
-    mine->snapshot.seconds = clock_now() - mine->start;
-    status_publish(mine->board, &mine->snapshot);
-    terminal_update(mine->board);
-    sd_notify(0, "WATCHDOG=1");
 }
 
 /* True once there are nodes to call. A service waits for one to appear, as it must at boot. */
@@ -69,10 +54,8 @@ static bool find_nodes(struct mine *mine, enum exit_code *code)
         }
         if (is_first)
             log_warn("waiting for a node: %s", error.text);
-        mine->snapshot.state = STATUS_IDLE;
-        log_clean(mine->snapshot.reason, sizeof mine->snapshot.reason, error.text);
-        publish(mine);
-        if (shutdown_wait(miner->shutdown, code, STATUS_INTERVAL))
+        status_waiting(error.text);
+        if (shutdown_wait(miner->shutdown, code, SEARCH_INTERVAL))
             return false;
     }
 }
@@ -107,18 +90,13 @@ static enum exit_code keep_time(struct mine *mine)
 {
     struct miner *miner = &mine->miner;
     enum exit_code code;
-    double status_due = 0;
     do {
         nodes_tick(miner->nodes);
         submitter_tick(miner->submitter);
         if (miner->policy->tick)
             miner->policy->tick(miner, clock_now());
-        if (clock_now() < status_due)
-            continue;
-        status_due = clock_now() + STATUS_INTERVAL - TICK / 2;
         log_failover(mine);
-        status_collect(&mine->snapshot, miner);
-        publish(mine);
+        status_tick();
     } while (!shutdown_wait(miner->shutdown, &code, TICK));
     return code;
 }
@@ -126,7 +104,7 @@ static enum exit_code keep_time(struct mine *mine)
 /* What the devices still find is submitted, and what has no verdict is left in the journal. */
 static enum exit_code stop_mining(struct miner *miner, enum exit_code code)
 {
-    sd_notify(0, "STOPPING=1");
+    status_stopping();
     jobs_end(miner->jobs, code);
     supervisor_finish(miner->supervisor, DEVICES_GRACE);
     submitter_finish(miner->submitter, SUBMITTER_GRACE);
@@ -141,15 +119,10 @@ static enum exit_code run(struct mine *mine)
     /* Signals first: every thread that starts later inherits their being blocked. */
     miner->shutdown = shutdown_open(&error, options->time_limit,
                                     miner->policy->is_service ? EXIT_DONE : EXIT_UNFINISHED);
-    if (!miner->shutdown || !(miner->jobs = jobs_open(&error, miner)) ||
-        !(mine->board = status_open(&error)))
+    if (!miner->shutdown || !(miner->jobs = jobs_open(&error, miner)))
         return fail(EXIT_SYSTEM, &error);
-    if (options->api_bind.host[0] && !api_start(mine->board, &error, &options->api_bind))
-        return fail(EXIT_USAGE, &error);
-    sd_notify(0, "READY=1");
-
-    enum exit_code code;
-    if (!find_nodes(mine, &code))
+    enum exit_code code = status_start(miner);
+    if (code != EXIT_DONE || !find_nodes(mine, &code))
         return code;
     if (!start_mining(mine, &error))
         return fail(EXIT_SYSTEM, &error);
@@ -161,8 +134,7 @@ enum exit_code cmd_mine(const struct options *options)
     static struct mine mine; /* its threads outlive this call */
     mine.miner.options = options;
     mine.miner.policy = options->command == OPTIONS_GENERATE ? &policy_generate : &policy_mine;
-    mine.start = clock_now();
     enum exit_code code = run(&mine);
-    terminal_close();
+    status_finish();
     return code;
 }
