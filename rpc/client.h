@@ -1,52 +1,10 @@
 /* JSON-RPC calls to one node, on one kept-alive connection. */
 #pragma once
 
+#include "rpc/failure.h"
 #include "rpc/secrets.h"
 
 #include <jansson.h>
-
-enum {
-    RPC_REPLY_MAX = 128 << 20, /* bytes */
-    RPC_VALUES_MAX = 4 << 20,  /* JSON values in a reply: this caps the memory that parsing takes */
-};
-
-enum rpc_fault {
-    RPC_UNREACHABLE, /* no connection, so the node saw nothing */
-    RPC_DENIED,      /* the credentials were refused, or cannot be read */
-    RPC_NO_ANSWER,   /* lost, cut, late, busy or not JSON-RPC: the call may have had its effect */
-    RPC_REFUSED,     /* the node answered with an error, whose number is `code` */
-    RPC_MALFORMED,   /* the result is not of the form that the call must have */
-};
-
-/* The nodes' error numbers that adit tells apart. */
-enum rpc_code {
-    RPC_CODE_NO_MINER_ADDRESS = 0,
-    RPC_CODE_NOT_FOUND = -5,
-    RPC_CODE_BAD_PARAMETER = -8,
-    RPC_CODE_NO_PEERS = -9,
-    RPC_CODE_SYNCING = -10,
-    RPC_CODE_UNDECODABLE = -22,
-    RPC_CODE_BLOCK_INVALID = -25,
-    RPC_CODE_WARMING_UP = -28,
-    RPC_CODE_NO_METHOD = -32601,
-};
-
-struct rpc_failure {
-    enum rpc_fault fault;
-    int code;           /* RPC_REFUSED: the node's number. Else the HTTP status, or 0 */
-    struct error error; /* the node's words and the remedy; holds no credentials */
-};
-
-/* Fills a failure, as an expression that is false. */
-#define rpc_fail(failure, fault_, code_, ...)                                                      \
-    ((failure)->fault = (fault_), (failure)->code = (code_),                                       \
-     error_set(&(failure)->error, __VA_ARGS__))
-
-/* Whether the call came back with the node's answer, however unwelcome. */
-bool rpc_was_answered(const struct rpc_failure *failure);
-
-/* Whether the node answered with this error number. */
-bool rpc_refused_with(const struct rpc_failure *failure, enum rpc_code code);
 
 /* One thread at a time may use it. */
 struct rpc_client;
@@ -60,7 +18,12 @@ MUST_USE struct rpc_client *rpc_open(struct error *error, const struct rpc_endpo
 void rpc_close(struct rpc_client *client);
 
 /* Calls `method`. `params` formats the JSON between the brackets of its parameter array. Returns
- * the result, which the caller releases, or NULL on failure: a result of null is json_null(). */
+ * the result, which the caller releases, or NULL on failure: a result of null is json_null().
+ *
+ * A server that says to slow down (HTTP 429, or 503 with Retry-After) sets the pace for all clients
+ * of the endpoint. A call waits its turn and tries again by itself; if the refusals last more than
+ * a few seconds it fails with RPC_NO_ANSWER and that status. submitblock never waits its turn, and
+ * is tried again until the timeout. No call waits for a name lookup once any has been answered. */
 MUST_USE PRINTF_LIKE(4) json_t *rpc_call(struct rpc_client *client, struct rpc_failure *failure,
                                          const char *method, const char *params, ...);
 

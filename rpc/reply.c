@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static const char *remedy(const char *method, int code)
+static const char *remedy(const char *method, int code, const char *message)
 {
     const char *no_payee = "; give the node an address to pay (mineraddress or miner_address)";
     bool is_template = strcmp(method, "getblocktemplate") == 0;
@@ -19,8 +19,8 @@ static const char *remedy(const char *method, int code)
         return "; wait until it has started";
     case RPC_CODE_NO_METHOD:
         return is_template ? no_payee : "; check that the URL is a full node's";
-    case RPC_CODE_NO_MINER_ADDRESS:
-        return is_template ? no_payee : "";
+    case RPC_CODE_NO_MINER_ADDRESS: /* Zebra gives it for passing conditions too */
+        return is_template && strstr(message, "miner") ? no_payee : "";
     default:
         return "";
     }
@@ -37,89 +37,147 @@ static bool has_too_many_values(const char *body, size_t size)
     return false;
 }
 
-static bool check_status(struct rpc_failure *failure, long status, const char *body, size_t size)
+const char *rpc_reply_login_remedy(const struct rpc_endpoint *endpoint)
 {
-    if (status == 401)
-        return rpc_fail(failure, RPC_DENIED, 401,
-                        "the node refused the credentials (HTTP 401); check --user and --pass, "
-                        "or --cookie");
-    if (status == 403)
-        return rpc_fail(failure, RPC_DENIED, 403,
-                        "the node forbids this client (HTTP 403); check its rpcallowip and "
-                        "rpcwhitelist");
-    if (status / 100 == 3)
-        return rpc_fail(failure, RPC_NO_ANSWER, (int)status,
-                        "the server redirects (HTTP %ld), and credentials follow no redirect; give "
-                        "the node's own URL",
-                        status);
-    if (size == 0)
-        return rpc_fail(
-            failure, RPC_NO_ANSWER, (int)status,
-            "the node sent an empty reply (HTTP %ld); check the URL and the credentials", status);
-    if (has_too_many_values(body, size))
-        return rpc_fail(failure, RPC_NO_ANSWER, (int)status, "the reply has over %d JSON values",
-                        RPC_VALUES_MAX);
-    return true;
+    if (endpoint->cookie_path[0])
+        return "check that the cookie is this node's, by --cookie or --datadir";
+    if (endpoint->password[0])
+        return "check --user and --pass against the node's rpcuser and rpcpassword, or rpcauth";
+    if (strlen(rpc_endpoint_path(endpoint)) > 1)
+        return "check the key in the URL, or give --user and --pass";
+    return "adit sent none: give --cookie, --datadir, or --user and --pass";
 }
 
-static bool check_syntax(struct rpc_failure *failure, const struct rpc_secrets *secrets,
-                         const json_t *reply, const json_error_t *syntax, long status,
-                         const char *body)
+#define NOT_RPC "check that the URL is the node's RPC port"
+
+/* What a status means when it comes without a node's answer. */
+static const struct meaning {
+    long least, most;
+    const char *cause, *remedy; /* NULL for a remedy that depends on the request */
+} meanings[] = {
+    {300, 399, "the server redirects",
+     "credentials follow no redirect, so give the node's own URL"},
+    {400, 400, "the server cannot read the request",
+     "check whether the URL needs https://, and that it is the node's RPC port"},
+    {401, 401, "the node refused the credentials", NULL},
+    {402, 402, "the gateway demands payment", "check the quota and the plan of your key"},
+    {403, 403, "the call is forbidden", NULL},
+    {404, 404, "the server has nothing at this path", "check the URL's port, path and any key"},
+    {405, 405, "the server does not take POST here", "check the URL's port and path"},
+    {407, 407, "a proxy demands a login", "adit uses no proxy, so give the node's own URL"},
+    {408, 408, "the server gave up waiting for the request", "check the link to it"},
+    {410, 410, "the server has withdrawn this address", "ask its operator for the new one"},
+    {413, 413, "the request is too large for the server",
+     "a block needs twice its size, so raise the limit of any proxy (client_max_body_size in "
+     "nginx)"},
+    {414, 414, "the URL is too long for the server", "check the URL"},
+    {421, 421, "the server does not serve this host name", "check the URL's host"},
+    {426, 426, "the server demands another protocol", "check whether the URL needs https://"},
+    {429, 429, "too many calls: the server has a rate limit",
+     "adit slows down, but a higher limit or a node of your own is better"},
+    {431, 431, "the login is too long for the server", "check --user and --pass"},
+    {451, 451, "the server is closed to this country", "use another node"},
+    {400, 499, "the server refuses the request", NOT_RPC},
+    {500, 500, "the server failed", "see its log"},
+    {501, 501, "the server does not take POST", NOT_RPC},
+    {502, 502, "a proxy cannot reach the node behind it",
+     "check that the node runs, and the proxy's log"},
+    {503, 503, "the server is busy, starting or stopping", "if that lasts, see its log"},
+    {504, 504, "a proxy gave up waiting for the node behind it",
+     "check the node's load, and raise the proxy's timeout"},
+    {511, 511, "the network demands a login", "sign in to it with a browser"},
+    {520, 530, "a gateway cannot reach the node behind it", "check that the node runs"},
+    {500, 599, "the server failed", "see its log"},
+    {0, LONG_MAX, "the reply is not JSON-RPC", NOT_RPC},
+};
+
+static const char *forbidden_remedy(const struct rpc_request *request)
 {
-    if (reply)
-        return true;
-    if (json_error_code(syntax) == json_error_stack_overflow)
-        return rpc_fail(failure, RPC_NO_ANSWER, (int)status, "the reply is nested too deeply");
-    bool is_busy = status == 500 || status == 503;
-    return rpc_fail(failure, RPC_NO_ANSWER, (int)status,
-                    "the reply is not JSON (HTTP %ld): \"%s\"; %s", status,
-                    rpc_secrets_quote(secrets, body).text,
-                    is_busy ? "if the node is busy, raise its rpcworkqueue"
-                            : "check that the URL is the node's RPC port");
+    if (request->was_admitted)
+        return "add this method to the login's rpcwhitelist, or to what the gateway allows; if all "
+               "calls fail, check rpcallowip";
+    if (strlen(rpc_endpoint_path(request->endpoint)) > 1)
+        return "check the key in the URL, and that the gateway allows this method";
+    return "check that the node's rpcallowip has this machine, and any rpcwhitelist this method";
+}
+
+/* A web page says what it is in its title. */
+static const char *gist(const char *body, char title[256])
+{
+    const char *start = strcasestr(body, "<title>");
+    if (!start)
+        return body + strspn(body, " \t\r\n");
+    start += strlen("<title>");
+    size_t length = strcspn(start, "<");
+    snprintf(title, 256, "%.*s", length < 256 ? (int)length : 0, start); /* cuts no secret in two */
+    return title;
+}
+
+static bool refuse_status(struct rpc_failure *failure, const struct rpc_request *request,
+                          long status, const char *words)
+{
+    const struct meaning *row = meanings;
+    while (status < row->least || status > row->most)
+        row++;
+    struct meaning meaning = *row;
+    if (strstr(words, "Work queue depth exceeded"))
+        meaning = (struct meaning){0, 0, "the node is busy", "raise its rpcworkqueue"};
+    else if (status == 200 && !words[0])
+        meaning = (struct meaning){0, 0, "the node sent an empty reply",
+                                   "check the URL and the credentials"};
+    if (!meaning.remedy)
+        meaning.remedy =
+            status == 401 ? rpc_reply_login_remedy(request->endpoint) : forbidden_remedy(request);
+    char title[256];
+    struct rpc_quote quote = rpc_secrets_quote(request->secrets, gist(words, title));
+    return rpc_fail(failure, status == 401 || status == 403 ? RPC_DENIED : RPC_NO_ANSWER,
+                    (int)status, "%s: %s (HTTP %ld%s%s%s); %s", request->method, meaning.cause,
+                    status, quote.text[0] ? ", \"" : "", quote.text, quote.text[0] ? "\"" : "",
+                    meaning.remedy);
+}
+
+/* Nodes send their errors with these. With any other, an error is a gateway's own, and says nothing
+ * of a block; but one may say that it lacks a method. */
+static bool is_from_node(long status, int code)
+{
+    return status == 200 || status == 400 || status == 404 || status == 500 ||
+           (code == RPC_CODE_NO_METHOD && (status == 405 || status == 501));
 }
 
 /* An error reply has a null result too, so the error is tested first. */
-static bool check_envelope(struct rpc_failure *failure, const struct rpc_secrets *secrets,
-                           const json_t *reply, const char *method, long status)
+static bool check_envelope(struct rpc_failure *failure, const struct rpc_request *request,
+                           const json_t *reply, long status, const char *body)
 {
     const json_t *error = json_object_get(reply, "error");
     const json_t *number = json_object_get(error, "code");
-    if (json_is_integer(number)) {
-        int code = (int)json_integer_value(number);
-        const char *message = json_string_value(json_object_get(error, "message"));
-        message = message ? message : "";
-        return rpc_fail(failure, RPC_REFUSED, code, "%s: the node says \"%s\" (error %d)%s", method,
-                        rpc_secrets_quote(secrets, message).text, code, remedy(method, code));
-    }
+    const char *message = json_string_value(json_object_get(error, "message"));
+    int code = (int)json_integer_value(number);
+    if (json_is_integer(number) && is_from_node(status, code))
+        return rpc_fail(failure, RPC_REFUSED, code, "%s: the node says \"%s\" (error %d)%s",
+                        request->method,
+                        rpc_secrets_quote(request->secrets, message ? message : "").text, code,
+                        remedy(request->method, code, message ? message : ""));
     if (status != 200 || (error && !json_is_null(error)) || !json_object_get(reply, "result"))
-        return rpc_fail(failure, RPC_NO_ANSWER, (int)status,
-                        "the reply is not JSON-RPC (HTTP %ld); check that the URL is the node's "
-                        "RPC port",
-                        status);
+        return refuse_status(failure, request, status, message ? message : body);
     return true;
 }
 
-json_t *rpc_reply_read(struct rpc_failure *failure, const struct rpc_secrets *secrets,
-                       const char *method, long status, const char *body, size_t size)
+json_t *rpc_reply_read(struct rpc_failure *failure, const struct rpc_request *request, long status,
+                       const char *body, size_t size)
 {
-    if (!check_status(failure, status, body, size))
+    if (has_too_many_values(body, size)) {
+        (void)rpc_fail(failure, RPC_NO_ANSWER, (int)status, "%s: the reply has over %d JSON values",
+                       request->method, RPC_VALUES_MAX);
         return NULL;
+    }
     json_error_t syntax;
     json_t *reply = rpc_json_load(&syntax, body, size);
     json_t *result = NULL;
-    if (check_syntax(failure, secrets, reply, &syntax, status, body) &&
-        check_envelope(failure, secrets, reply, method, status))
+    if (!reply && json_error_code(&syntax) == json_error_stack_overflow)
+        (void)rpc_fail(failure, RPC_NO_ANSWER, (int)status, "%s: the reply is nested too deeply",
+                       request->method);
+    else if (check_envelope(failure, request, reply, status, body))
         result = json_incref(json_object_get(reply, "result"));
     json_decref(reply);
     return result;
-}
-
-bool rpc_refused_with(const struct rpc_failure *failure, enum rpc_code code)
-{
-    return failure->fault == RPC_REFUSED && failure->code == code;
-}
-
-bool rpc_was_answered(const struct rpc_failure *failure)
-{
-    return failure->fault == RPC_REFUSED || failure->fault == RPC_MALFORMED;
 }

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +19,7 @@
 enum evidence {
     LOCK_FREE,
     NO_EVIDENCE,
-    TRACES, /* a cookie or a live process id, either of which can outlast a crash */
+    COOKIE, /* which can outlast a crash */
     LOCK_HELD,
 };
 
@@ -44,34 +43,20 @@ static bool find_entry(char path[PATH_MAX], const char *directory, const char *p
     return is_found;
 }
 
-static int open_entry(const char *directory, const char *pattern)
-{
-    char path[PATH_MAX];
-    return find_entry(path, directory, pattern) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)
-                                                : -1;
-}
-
 /* Bitcoin's descendants lock this file for as long as they run. Asking takes no lock. */
 static enum evidence ask_lock(const char *directory)
 {
-    int file = open_entry(directory, ".lock");
+    char path[PATH_MAX];
+    struct error too_long;
+    if (!rpc_path_join(path, &too_long, directory, ".lock"))
+        return NO_EVIDENCE;
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)
         return NO_EVIDENCE;
     struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
     int failed = fcntl(file, F_GETLK, &lock);
     close(file);
     return failed ? NO_EVIDENCE : lock.l_type == F_UNLCK ? LOCK_FREE : LOCK_HELD;
-}
-
-static bool has_live_pid(const char *directory)
-{
-    int file = open_entry(directory, "*.pid");
-    if (file < 0)
-        return false;
-    char text[10] = "";
-    long pid = read(file, text, sizeof text - 1) > 0 ? strtol(text, NULL, 10) : 0;
-    close(file);
-    return pid > 0 && (kill((pid_t)pid, 0) == 0 || errno == EPERM);
 }
 
 /* A directory or a cookie that several networks share speaks only for the selected one. */
@@ -87,12 +72,11 @@ static enum evidence find_evidence(const struct rpc_local_node *networks, size_t
     enum evidence lock = ask_lock(conf->directory);
     if (lock != NO_EVIDENCE)
         return lock;
-    return has_live_pid(conf->directory) || (owns_cookie && exists(conf->cookie_path))
-               ? TRACES
-               : NO_EVIDENCE;
+    return owns_cookie && exists(conf->cookie_path) ? COOKIE : NO_EVIDENCE;
 }
 
-static void judge_presence(struct rpc_local_node *networks)
+/* Returns whether any of the networks is running. */
+static bool judge_presence(struct rpc_local_node *networks)
 {
     enum evidence evidence[BLOCK_NETWORK_COUNT], strongest = NO_EVIDENCE;
     bool has_free_lock = false;
@@ -103,34 +87,49 @@ static void judge_presence(struct rpc_local_node *networks)
     }
     for (size_t i = 0; i < BLOCK_NETWORK_COUNT; i++) {
         struct rpc_local_node *node = &networks[i];
-        if (strongest >= TRACES)
+        if (strongest >= COOKIE)
             node->presence = evidence[i] == strongest ? RPC_RUNNING : RPC_POSSIBLE;
         else
             node->presence = node->conf.is_selected ? RPC_CONFIGURED : RPC_POSSIBLE;
-        node->is_stopped = evidence[i] == LOCK_FREE || (has_free_lock && strongest < TRACES);
+        node->is_stopped = evidence[i] == LOCK_FREE || (has_free_lock && strongest < COOKIE);
     }
+    return strongest >= COOKIE;
 }
 
 /* In all that follows, `chain` is the first of a chain's neighbouring networks. */
-static void add_directory(struct rpc_discovery *discovery, const struct block_chain *chain,
-                          const char *datadir, const char *conf)
+
+/* Reads into the first free places of the list, which are the caller's to keep. */
+static bool read_networks(struct rpc_discovery *discovery, const struct block_chain *chain,
+                          const struct rpc_nodefiles *files)
 {
-    struct rpc_local_node *networks = &discovery->nodes[discovery->count];
     for (size_t i = 0; i < BLOCK_NETWORK_COUNT; i++) {
-        networks[i] = (struct rpc_local_node){.chain = &chain[i]};
-        if (!rpc_nodeconf_read(&networks[i].conf, &discovery->fault, &chain[i], datadir, conf))
-            return;
+        struct rpc_local_node *node = &discovery->nodes[discovery->count + i];
+        *node = (struct rpc_local_node){.chain = &chain[i]};
+        if (!rpc_nodeconf_read(&node->conf, &discovery->fault, &chain[i], files))
+            return false;
     }
-    judge_presence(networks);
-    discovery->count += BLOCK_NETWORK_COUNT;
+    return true;
 }
 
-static bool usual_conf(char path[PATH_MAX], const struct block_chain *chain, const char *datadir)
+/* Gives an empty path if the chain names no file. */
+static void conf_path(char path[PATH_MAX], const struct block_chain *chain, const char *datadir)
 {
     struct error ignored;
-    return chain->conf[0] &&
-           (chain->conf[0] == '~' ? rpc_path_default(path, &ignored, chain->conf)
-                                  : rpc_path_join(path, &ignored, datadir, chain->conf));
+    if (!chain->conf[0] ||
+        !(chain->conf[0] == '~' ? rpc_path_default(path, &ignored, chain->conf)
+                                : rpc_path_join(path, &ignored, datadir, chain->conf)))
+        path[0] = '\0';
+}
+
+/* A second node program for a coin, with the first one's dialect, falls back on that one's file. */
+static void usual_conf(char path[PATH_MAX], const struct block_chains *chains,
+                       const struct block_chain *chain, const char *datadir)
+{
+    const struct block_chain *model = block_chains_find(chains, chain->coin, BLOCK_MAIN);
+    conf_path(path, chain, datadir);
+    if (!exists(path) && exists(datadir) && model && model->dialect == chain->dialect &&
+        chain->dialect == BLOCK_DIALECT_TOML)
+        conf_path(path, model, datadir);
 }
 
 static bool usual_datadir(char path[PATH_MAX], const struct block_chain *chain)
@@ -139,25 +138,42 @@ static bool usual_datadir(char path[PATH_MAX], const struct block_chain *chain)
     return chain->datadir[0] && rpc_path_default(path, &no_home, chain->datadir);
 }
 
-/* A node of the flat dialect does not start without a file, so that has another name if the usual
- * one is missing. */
-static void add_datadir(struct rpc_discovery *discovery, const struct block_chain *chain,
-                        const char *datadir)
+static void add_datadir(struct rpc_discovery *discovery, const struct block_chains *chains,
+                        const struct block_chain *chain, const char *datadir)
 {
+    /* A node of the flat dialect does not start without a file, so that has another name if the
+     * usual one is missing, as a Komodo smart chain's has. */
     char conf[PATH_MAX];
     bool takes_any = !chain->conf[0] || chain->dialect == BLOCK_DIALECT_FLAT;
     if (!find_entry(conf, datadir, basename(chain->conf)) &&
-        !(takes_any && find_entry(conf, datadir, ANY_CONF)) && !usual_conf(conf, chain, datadir))
-        conf[0] = '\0';
-    add_directory(discovery, chain, datadir, conf);
+        !(takes_any && find_entry(conf, datadir, ANY_CONF)))
+        usual_conf(conf, chains, chain, datadir);
+
+    /* -datadir overrides a datadir in the file, but the node may have been started without it. */
+    static const bool readings[] = {true, false, true};
+    for (size_t i = 0; i < COUNT_OF(readings); i++) {
+        if (!read_networks(discovery, chain, &(struct rpc_nodefiles){datadir, readings[i], conf}))
+            return;
+        if (judge_presence(&discovery->nodes[discovery->count]))
+            break;
+    }
+    discovery->count += BLOCK_NETWORK_COUNT;
 }
 
-static void look_in_usual_place(struct rpc_discovery *discovery, const struct block_chain *chain)
+static void look_in_usual_place(struct rpc_discovery *discovery, const struct block_chains *chains,
+                                const struct block_chain *chain)
 {
-    char datadir[PATH_MAX], conf[PATH_MAX] = "";
-    if (usual_datadir(datadir, chain) &&
-        ((usual_conf(conf, chain, datadir) && exists(conf)) || exists(datadir)))
-        add_directory(discovery, chain, datadir, conf);
+    char datadir[PATH_MAX], conf[PATH_MAX];
+    if (!usual_datadir(datadir, chain))
+        return;
+    usual_conf(conf, chains, chain, datadir);
+    struct rpc_local_node *networks = &discovery->nodes[discovery->count];
+    if (!read_networks(discovery, chain, &(struct rpc_nodefiles){datadir, false, conf}))
+        return;
+    judge_presence(networks);
+    bool is_set_by_environment = chain->dialect == BLOCK_DIALECT_TOML && networks->conf.port;
+    if (exists(conf) || exists(datadir) || is_set_by_environment)
+        discovery->count += BLOCK_NETWORK_COUNT;
 }
 
 static bool is_usual_datadir(const struct block_chain *chain, const char *datadir)
@@ -214,6 +230,7 @@ void rpc_discover(struct rpc_discovery *discovery, const struct block_chains *ch
     if (datadir && !rpc_path_join(inside, &discovery->fault, datadir, "."))
         return;
     if (datadir && access(inside, X_OK) != 0) {
+        discovery->is_absent = errno != EACCES && errno != ENOTDIR;
         error_format(&discovery->fault, "cannot enter %s: %s", datadir, strerror(errno));
         return;
     }
@@ -225,11 +242,11 @@ void rpc_discover(struct rpc_discovery *discovery, const struct block_chains *ch
         if (name[0] && !block_chain_is(chain, name))
             continue;
         if (!datadir)
-            look_in_usual_place(discovery, chain);
+            look_in_usual_place(discovery, chains, chain);
         else if (is_recognised(chain, datadir))
-            add_datadir(discovery, chain, datadir);
+            add_datadir(discovery, chains, chain, datadir);
     }
     if (datadir && discovery->count == 0 && !discovery->fault.text[0])
-        add_datadir(discovery, block_chains_find(chains, name[0] ? name : "generic", BLOCK_MAIN),
-                    datadir);
+        add_datadir(discovery, chains,
+                    block_chains_find(chains, name[0] ? name : "generic", BLOCK_MAIN), datadir);
 }

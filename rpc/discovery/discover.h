@@ -7,7 +7,7 @@
 enum rpc_presence {
     RPC_POSSIBLE,   /* only if its command line says so */
     RPC_CONFIGURED, /* its files select the network, and none of its networks is running */
-    RPC_RUNNING,    /* by its lock, its process id or its cookie */
+    RPC_RUNNING,    /* by its lock or, where that cannot be asked, its cookie */
 };
 
 /* One network of one data directory. */
@@ -22,6 +22,7 @@ struct rpc_discovery {
     struct rpc_local_node *nodes;
     size_t count;
     struct error fault; /* why a directory was left out; empty if none was */
+    bool is_absent;     /* the fault is that `datadir` is not there, which may pass */
 };
 
 /* Lists every network of every node in the chains' usual directories or, unless it is NULL, in

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#define LOOPBACK "127.0.0.1"
 #define COOKIE ".cookie"
 
 enum {
@@ -16,6 +16,7 @@ enum {
 /* A node's files, as rpc/discovery/syntax.h gives them, seen from one network. */
 struct view {
     const struct block_chain *chain;
+    const struct rpc_nodefiles *files;
     json_t *file;
     json_t *settings;
 };
@@ -25,29 +26,16 @@ static const char *first(const json_t *values)
     return json_string_value(json_array_get(values, 0));
 }
 
-static bool read_port(struct rpc_nodeconf *conf, struct error *error, const char *text)
-{
-    char *end;
-    unsigned long port = strtoul(text, &end, 10);
-    if (*end || port == 0 || port > UINT16_MAX)
-        return error_set(error, "the RPC port is not a number from 1 to 65535");
-    conf->port = (unsigned)port;
-    return true;
-}
-
-/* HOST, HOST:PORT, IPv6 or [IPv6]:PORT. Without a port, the one in `conf` stays. */
+/* Without a port in the text, the one in `conf` stays. */
 static bool read_listener(struct rpc_nodeconf *conf, struct error *error, const char *text)
 {
-    const char *colon = strrchr(text, ':');
-    bool is_bare_ipv6 = text[0] != '[' && colon != strchr(text, ':');
-    bool has_port = colon && !is_bare_ipv6 && !strchr(colon, ']');
-    int length = (int)(has_port ? (size_t)(colon - text) : strlen(text));
-    snprintf(conf->host, sizeof conf->host, is_bare_ipv6 ? "[%.*s]" : "%.*s", length, text);
-    if (!conf->host[0] || strcmp(conf->host, "0.0.0.0") == 0)
-        snprintf(conf->host, sizeof conf->host, LOOPBACK);
-    else if (strcmp(conf->host, "[::]") == 0)
-        snprintf(conf->host, sizeof conf->host, "[::1]");
-    return !has_port || read_port(conf, error, colon + 1);
+    char host[RPC_HOST_SIZE];
+    struct rpc_endpoint endpoint;
+    if (!rpc_text_host_port(host, &conf->port, text) ||
+        !rpc_endpoint_of_listener(&endpoint, error, host, 1))
+        return error_set(error, "the RPC address is not HOST or HOST:PORT");
+    memcpy(conf->host, endpoint.host, sizeof conf->host);
+    return true;
 }
 
 /* Bitcoin Core, and Zcash's C++ nodes */
@@ -93,7 +81,7 @@ static const char *selected_network(const struct view *view)
                                                                : block_network_names[BLOCK_MAIN];
 }
 
-static bool read_includes(const struct view *view, struct error *error, const char *datadir)
+static bool read_includes(const struct view *view, struct error *error)
 {
     /* The list is a copy, so that an included file cannot add to it. */
     json_t *names = json_array();
@@ -103,9 +91,9 @@ static bool read_includes(const struct view *view, struct error *error, const ch
                    error_set(error, "includeconf is given over %d times", INCLUDES_MAX);
     for (size_t i = 0; is_read && i < json_array_size(names); i++) {
         char path[PATH_MAX];
-        is_read =
-            rpc_path_join(path, error, datadir, json_string_value(json_array_get(names, i))) &&
-            rpc_nodefile_read_conf(view->file, error, path);
+        is_read = rpc_path_join(path, error, view->files->datadir,
+                                json_string_value(json_array_get(names, i))) &&
+                  rpc_nodefile_read_conf(view->file, error, path);
     }
     json_decref(names);
     return is_read;
@@ -120,23 +108,40 @@ static bool read_settings(const struct view *view, struct error *error, const ch
                      rpc_nodefile_read_settings(view->settings, error, path));
 }
 
+/* Where the node's own client would call, which shows a port that was moved or is forwarded. */
+static void read_client_address(struct rpc_nodeconf *conf, const struct view *view)
+{
+    const char *text = first(lookup(view, "rpcconnect"));
+    struct rpc_nodeconf client = *conf;
+    struct error ignored; /* as the node ignores the key */
+    if (!text || !read_listener(&client, &ignored, text))
+        return;
+    if (rpc_host_is_loopback(client.host))
+        *conf = client;
+    else
+        conf->has_remote_client = true;
+}
+
 static bool read_address(struct rpc_nodeconf *conf, struct error *error, const struct view *view)
 {
-    const char *port = first(lookup(view, "rpcport"));
-    if (port && !read_port(conf, error, port))
-        return false;
+    read_client_address(conf, view);
+    const char *text = first(lookup(view, "rpcport"));
+    long port = text ? strtol(text, NULL, 10) : conf->port; /* the node stops at a non-digit too */
+    if (text && (port < 1 || port > UINT16_MAX))
+        return error_set(error, "the RPC port is not a number from 1 to 65535");
+    conf->port = (unsigned)port;
     if (!first(lookup(view, "rpcallowip"))) /* then the node ignores rpcbind */
         return true;
-    const unsigned usual_port = conf->port;
     const json_t *listeners = lookup(view, "rpcbind");
+    bool is_read = true;
+    /* The node, too, passes over an address that it cannot bind. */
     for (size_t i = 0; i < json_array_size(listeners); i++) {
-        conf->port = usual_port;
-        if (!read_listener(conf, error, json_string_value(json_array_get(listeners, i))))
-            return false;
-        if (rpc_host_is_loopback(conf->host))
+        conf->port = (unsigned)port;
+        is_read = read_listener(conf, error, json_string_value(json_array_get(listeners, i)));
+        if (is_read && rpc_host_is_loopback(conf->host))
             break;
     }
-    return true;
+    return is_read;
 }
 
 static bool read_secret(char out[RPC_SECRET_MAX], struct error *error, const struct view *view,
@@ -147,17 +152,16 @@ static bool read_secret(char out[RPC_SECRET_MAX], struct error *error, const str
            error_set(error, "%s is over %d bytes long", name, RPC_SECRET_MAX - 1);
 }
 
-static bool read_bitcoin(struct rpc_nodeconf *conf, struct error *error, const struct view *view,
-                         const char *datadir)
+static bool read_bitcoin(struct rpc_nodeconf *conf, struct error *error, const struct view *view)
 {
     const bool is_core = view->chain->dialect == BLOCK_DIALECT_CORE;
-    if (is_core && !read_includes(view, error, datadir))
+    if (is_core && !read_includes(view, error))
         return false;
     conf->is_selected =
         strcmp(selected_network(view), block_network_names[view->chain->network]) == 0;
 
-    const char *moved = first(lookup(view, "datadir"));
-    if (!rpc_path_join(conf->directory, error, moved && moved[0] ? moved : datadir,
+    const char *moved = view->files->is_datadir_typed ? NULL : first(lookup(view, "datadir"));
+    if (!rpc_path_join(conf->directory, error, moved && moved[0] ? moved : view->files->datadir,
                        view->chain->subdir) ||
         (is_core && !read_settings(view, error, conf->directory)))
         return false;
@@ -191,15 +195,28 @@ static enum block_network zebra_network(json_t *file)
     return network;
 }
 
-static bool read_zebra(struct rpc_nodeconf *conf, struct error *error, const struct view *view,
-                       const char *datadir)
+static bool is_zebra_switch_off(const char *value)
 {
+    static const char *const words[] = {"false", "0", "no", "off"};
+    for (size_t i = 0; value && i < COUNT_OF(words); i++)
+        if (strcasecmp(value, words[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool read_zebra(struct rpc_nodeconf *conf, struct error *error, const struct view *view)
+{
+    /* A fork reads Zebra's variables, and its own over them. */
+    rpc_nodefile_read_environment(view->file, "zebra");
+    rpc_nodefile_read_environment(view->file, view->chain->name);
     conf->is_selected = zebra_network(view->file) == view->chain->network;
     const char *directory = first(json_object_get(view->file, "rpc.cookie_dir"));
-    if (!rpc_path_join(conf->directory, error, "", directory ? directory : datadir))
+    /* The file may name the folder as a container sees it. */
+    if (!directory || (view->files->is_datadir_typed && access(directory, F_OK) != 0))
+        directory = view->files->datadir;
+    if (!rpc_path_join(conf->directory, error, "", directory))
         return false;
-    const char *uses_cookie = first(json_object_get(view->file, "rpc.enable_cookie_auth"));
-    if (!(uses_cookie && strcmp(uses_cookie, "false") == 0) &&
+    if (!is_zebra_switch_off(first(json_object_get(view->file, "rpc.enable_cookie_auth"))) &&
         !rpc_path_join(conf->cookie_path, error, conf->directory, COOKIE))
         return false;
     const char *listener = first(json_object_get(view->file, "rpc.listen_addr"));
@@ -207,15 +224,15 @@ static bool read_zebra(struct rpc_nodeconf *conf, struct error *error, const str
 }
 
 bool rpc_nodeconf_read(struct rpc_nodeconf *conf, struct error *error,
-                       const struct block_chain *chain, const char *datadir, const char *path)
+                       const struct block_chain *chain, const struct rpc_nodefiles *files)
 {
-    *conf = (struct rpc_nodeconf){.host = LOOPBACK};
-    const struct view view = {chain, json_object(), json_object()};
-    const bool is_zebra = chain->dialect == BLOCK_DIALECT_TOML;
+    *conf = (struct rpc_nodeconf){.host = "127.0.0.1"};
+    const struct view view = {chain, files, json_object(), json_object()};
+    const bool is_toml = chain->dialect == BLOCK_DIALECT_TOML;
     bool is_read =
-        (is_zebra ? rpc_nodefile_read_toml : rpc_nodefile_read_conf)(view.file, error, path);
-    if (is_read && !(is_zebra ? read_zebra : read_bitcoin)(conf, error, &view, datadir))
-        is_read = error_set(error, "%s: %s", path, error->text);
+        (is_toml ? rpc_nodefile_read_toml : rpc_nodefile_read_conf)(view.file, error, files->conf);
+    if (is_read && !(is_toml ? read_zebra : read_bitcoin)(conf, error, &view))
+        is_read = error_set(error, "%s: %s", files->conf, error->text);
     json_decref(view.file);
     json_decref(view.settings);
     return is_read;

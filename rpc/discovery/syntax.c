@@ -1,51 +1,31 @@
 #include "rpc/discovery/syntax.h"
 
+#include "rpc/text.h"
+
+#include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BLANKS " \t\r"
-
 enum {
-    FILE_MAX = 4 << 20,
-    KEY_SIZE = 128, /* far above any key that matters here */
+    KEY_SIZE = 128 /* far above any key that matters here */
 };
 
-static bool read_open_file(char **text, struct error *error, int file, const char *path)
-{
-    struct stat status;
-    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > FILE_MAX)
-        return error_set(error, "%s is not a plain file of at most %d MiB", path, FILE_MAX >> 20);
-    *text = calloc(1, (size_t)status.st_size + 1);
-    if (!*text || read(file, *text, (size_t)status.st_size) < 0)
-        return error_set(error, "cannot read %s: %s", path, strerror(errno));
-    return true;
-}
-
-/* Leaves `*text` NULL if there is no such file. The caller frees it, after a failure too. */
+/* Leaves `*text` NULL if there is no such file, and after a failure. */
 static bool read_file(char **text, struct error *error, const char *path)
 {
     *text = NULL;
-    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC); /* never wait on a pipe */
-    if (file < 0)
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) /* a pipe would never open */
+        return error_set(error, "%s is not a plain file", path);
+    FILE *file = fopen(path, "re");
+    if (!file)
         return errno == ENOENT || errno == ENOTDIR ||
                error_set(error, "cannot read %s: %s", path, strerror(errno));
-    bool is_read = read_open_file(text, error, file, path);
-    close(file);
-    return is_read;
-}
-
-static char *trim(char *text)
-{
-    text += strspn(text, BLANKS);
-    size_t length = strlen(text);
-    while (length > 0 && strchr(BLANKS, text[length - 1]))
-        length--;
-    text[length] = '\0';
-    return text;
+    *text = rpc_text_read(error, file);
+    return *text || error_set(error, "cannot read %s: %s", path, error->text);
 }
 
 /* The array of a key, made if it is new. NULL, which jansson ignores, for an absurdly long key. */
@@ -73,7 +53,7 @@ static bool read_lines(json_t *values, struct error *error, const char *path, li
     char *text;
     bool is_read = read_file(&text, error, path);
     const char *section = "";
-    for (char *rest = is_read ? text : NULL; rest;)
+    for (char *rest = text; rest;)
         reader(values, &section, strsep(&rest, "\n"));
     free(text);
     return is_read;
@@ -89,17 +69,17 @@ bool rpc_nodefile_is_on(const char *value)
 static void read_conf_line(json_t *values, const char **section, char *line)
 {
     line[strcspn(line, "#")] = '\0';
-    line = trim(line);
+    line = rpc_text_trim(line);
     size_t length = strlen(line);
     if (line[0] == '[' && line[length - 1] == ']') {
         line[length - 1] = '\0';
         *section = line + 1;
         return;
     }
-    char *name = trim(strsep(&line, "="));
+    char *name = rpc_text_trim(strsep(&line, "="));
     if (!line)
         return;
-    const char *value = trim(line);
+    const char *value = rpc_text_trim(line);
     const char *scope = **section || !strchr(name, '.') ? *section : strsep(&name, ".");
     if (strncmp(name, "no", 2) != 0)
         add(values, scope, name, value);
@@ -128,8 +108,8 @@ bool rpc_nodefile_read_settings(json_t *values, struct error *error, const char 
 {
     char *text;
     bool is_read = read_file(&text, error, path);
-    json_t *settings = is_read && text ? json_loads(text, 0, NULL) : NULL;
-    if (is_read && text && !json_is_object(settings)) /* jansson's message might quote a secret */
+    json_t *settings = text ? json_loads(text, 0, NULL) : NULL;
+    if (text && !json_is_object(settings)) /* jansson's message might quote a secret */
         is_read = error_set(error, "%s does not hold a JSON object", path);
     const char *name;
     json_t *value;
@@ -150,14 +130,18 @@ static char *plain_key(char *key)
 {
     char *end = key;
     for (const char *c = key; *c; c++)
-        if (!strchr(BLANKS "\"'", *c))
+        if (!strchr(" \t\"'", *c))
             *end++ = *c;
     *end = '\0';
     return key;
 }
 
-static void add_toml_value(json_t *values, const char *section, const char *name, char *text)
+static void add_toml_pair(json_t *values, const char *section, char *text)
 {
+    const char *name = plain_key(strsep(&text, "="));
+    if (!text)
+        return;
+    text = rpc_text_trim(text);
     if (text[0] == '"') { /* TOML took the escapes of such strings from JSON */
         json_t *string = json_loads(text, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL);
         json_array_append_new(values_of(values, section, name), string);
@@ -165,24 +149,49 @@ static void add_toml_value(json_t *values, const char *section, const char *name
         text++;
         add(values, section, name, strsep(&text, "'"));
     } else {
-        add(values, section, name, trim(strsep(&text, "#")));
+        add(values, section, name, rpc_text_trim(strsep(&text, "#")));
     }
 }
 
 static void read_toml_line(json_t *values, const char **section, char *line)
 {
-    line = trim(line);
+    line = rpc_text_trim(rpc_text_skip_bom(line));
+    char *value = strchrnul(line, '=');
     if (line[0] == '[') {
         line += strspn(line, "[");
         *section = plain_key(strsep(&line, "]"));
         values_of(values, "", *section);
-    } else if (line[0] != '#' && strchr(line, '=')) {
-        const char *name = plain_key(strsep(&line, "="));
-        add_toml_value(values, *section, name, trim(line));
+    } else if (line[0] != '#' && !**section && value[strspn(value, "= \t")] == '{') {
+        const char *table = plain_key(strsep(&line, "=")); /* rpc = { listen_addr = ... } */
+        for (line = strchr(line, '{') + 1; line;)
+            add_toml_pair(values, table, strsep(&line, ",}"));
+    } else if (line[0] != '#') {
+        add_toml_pair(values, *section, line);
     }
 }
 
 bool rpc_nodefile_read_toml(json_t *values, struct error *error, const char *path)
 {
     return read_lines(values, error, path, read_toml_line);
+}
+
+void rpc_nodefile_read_environment(json_t *values, const char *program)
+{
+    size_t length = strlen(program);
+    for (char **variable = environ; *variable; variable++) {
+        if (strncasecmp(*variable, program, length) != 0 || (*variable)[length] != '_')
+            continue;
+        char key[KEY_SIZE], *end = key;
+        const char *c = *variable + length + 1;
+        for (; *c && *c != '=' && end < key + sizeof key - 1; c++) {
+            bool is_dot = c[0] == '_' && c[1] == '_';
+            *end++ = is_dot ? '.' : (char)tolower((unsigned char)*c);
+            c += is_dot;
+        }
+        *end = '\0';
+        if (*c != '=')
+            continue;
+        json_array_clear(values_of(values, "", key));
+        add(values, "", key, c + 1);
+    }
 }

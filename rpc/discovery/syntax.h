@@ -16,5 +16,9 @@ MUST_USE bool rpc_nodefile_read_settings(json_t *values, struct error *error, co
 /* TOML's tables, and values of one line. A table appears as a key with no values. */
 MUST_USE bool rpc_nodefile_read_toml(json_t *values, struct error *error, const char *path);
 
+/* Variables such as ZEBRA_RPC__LISTEN_ADDR, for the program "zebra". Each replaces its key's
+ * values. */
+void rpc_nodefile_read_environment(json_t *values, const char *program);
+
 /* Bitcoin's reading of a switch: on if empty or a number other than 0, so "true" is off. */
 bool rpc_nodefile_is_on(const char *value);

@@ -2,6 +2,7 @@
 
 #include "rpc/discovery/discover.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -33,6 +34,13 @@ static int rank(const struct choice *choice, const struct rpc_local_node *node)
     return 2 * (int)node->presence + (strcmp(node->chain->name, choice->wanted->name) == 0);
 }
 
+/* Zebra and a fork of it may read the same file. */
+static bool is_same_node(const struct rpc_nodeconf *a, const struct rpc_nodeconf *b)
+{
+    return a->port == b->port && strcmp(a->host, b->host) == 0 &&
+           strcmp(a->cookie_path, b->cookie_path) == 0;
+}
+
 static struct choice choose(const struct rpc_discovery *discovery,
                             const struct options_chain *wanted, unsigned port)
 {
@@ -42,7 +50,7 @@ static struct choice choose(const struct rpc_discovery *discovery,
         if (node_rank > choice.rank)
             choice = (struct choice){wanted, port, &discovery->nodes[i], node_rank, false};
         else if (node_rank == choice.rank && choice.node)
-            choice.is_tied = true;
+            choice.is_tied |= !is_same_node(&choice.node->conf, &discovery->nodes[i].conf);
     }
     return choice;
 }
@@ -52,11 +60,17 @@ static bool is_running(const struct choice *choice)
     return choice->node && choice->node->presence == RPC_RUNNING;
 }
 
+/* What is amiss while no node runs may mend itself: adit may have started first. */
+static enum locate_result refusal(const struct choice *choice)
+{
+    return is_running(choice) ? LOCATE_WRONG_USAGE : LOCATE_NO_NODE;
+}
+
 static enum locate_result refuse_tie(struct error *error, const struct rpc_discovery *discovery,
                                      const struct choice *choice)
 {
-    error_format(error, "found several nodes%s; choose one with --chain",
-                 is_running(choice) ? " running" : ", none evidently running");
+    error_format(error, "found several nodes%s choose one with --chain",
+                 is_running(choice) ? " running;" : ", none evidently running; start one, or");
     const char *separator = ":";
     for (size_t i = 0; i < discovery->count; i++) {
         const struct rpc_local_node *node = &discovery->nodes[i];
@@ -66,14 +80,15 @@ static enum locate_result refuse_tie(struct error *error, const struct rpc_disco
                      block_network_names[node->chain->network], node->conf.directory);
         separator = ",";
     }
-    return LOCATE_WRONG_USAGE;
+    return refusal(choice);
 }
 
 static enum locate_result report_fault(struct error *error, const struct rpc_discovery *discovery)
 {
-    error_format(error, "%s; mend that, or give --url with --cookie or --pass",
-                 discovery->fault.text);
-    return LOCATE_WRONG_USAGE;
+    error_format(error, "%s; %s, or give --url with --cookie or --pass", discovery->fault.text,
+                 discovery->is_absent ? "check --datadir, and that its disk is mounted"
+                                      : "correct that");
+    return discovery->is_absent || discovery->count ? LOCATE_NO_NODE : LOCATE_WRONG_USAGE;
 }
 
 /* Credentials */
@@ -113,12 +128,18 @@ static enum locate_result borrow_cookie(struct rpc_endpoint *endpoint, struct er
     if (choice.is_tied)
         return refuse_tie(error, discovery, &choice);
     const struct rpc_nodeconf *conf = &choice.node->conf;
+    if (choice.node->presence != RPC_RUNNING && conf->cookie_path[0] && !conf->password[0]) {
+        /* Which network's cookie it will be shows only then. */
+        error_format(error, "the node in %s is not running; start it, or give --cookie",
+                     options->datadir);
+        return LOCATE_NO_NODE;
+    }
     if (conf->password[0] && access(conf->cookie_path, F_OK) != 0) {
         error_format(error,
                      "the node in %s has a password and no cookie, and its files do not "
                      "name port %u; give --user and --pass",
                      options->datadir, endpoint->port);
-        return LOCATE_WRONG_USAGE;
+        return refusal(&choice);
     }
     COPY(endpoint->cookie_path, conf->cookie_path);
     return LOCATE_FOUND;
@@ -133,6 +154,8 @@ static enum locate_result borrow_credentials(struct rpc_endpoint *endpoint, stru
     if (options->datadir && options->urls.count == 1 &&
         (!choice.node || (likeliest.rank > choice.rank && is_running(&likeliest))))
         return borrow_cookie(endpoint, error, discovery, options);
+    if (discovery->is_absent)
+        return report_fault(error, discovery);
     if (choice.is_tied)
         return refuse_tie(error, discovery, &choice);
     if (choice.node)
@@ -178,9 +201,9 @@ static bool make_endpoint(struct rpc_endpoint *endpoint, struct error *error,
                          conf->directory);
     if (conf->port == 0)
         return error_set(error,
-                         "the configuration of the %s node names no RPC port; set one "
-                         "there (for Zebra, listen_addr under [rpc]), or give --url",
-                         node->chain->name);
+                         "the configuration of the %s node names no RPC port; set one there (for "
+                         "Zebra, listen_addr under [rpc]), or give --url with --datadir %s",
+                         node->chain->name, conf->directory);
     if (!rpc_host_is_loopback(conf->host))
         return error_set(error,
                          "the node in %s does not listen on loopback; bind its RPC to "
@@ -215,14 +238,36 @@ static enum locate_result use_discovered(struct locate_nodes *nodes, struct erro
     }
     if (choice.is_tied)
         return refuse_tie(error, discovery, &choice);
+    if (node->conf.has_remote_client && !is_running(&choice)) {
+        error_format(error,
+                     "no node runs in %s, and its rpcconnect names another machine; for that, give "
+                     "--url with --user and --pass",
+                     node->conf.directory);
+        return LOCATE_NO_NODE;
+    }
     /* Its port may be another node's meanwhile, and its next start may choose another network. */
     if (node->is_stopped) {
         error_format(error, "the node in %s is not running; start it, or give --datadir or --url",
                      node->conf.directory);
         return LOCATE_NO_NODE;
     }
-    bool is_made = make_endpoint(&nodes->endpoints[nodes->count++], error, node, options);
-    return is_made ? LOCATE_FOUND : LOCATE_WRONG_USAGE;
+    struct rpc_endpoint *endpoint = &nodes->endpoints[nodes->count++];
+    if (!make_endpoint(endpoint, error, node, options))
+        return refusal(&choice);
+    /* A node writes its cookie as it opens its RPC port. Until then its network is a guess, too. */
+    if (options->cookies.count || !endpoint->cookie_path[0] ||
+        access(endpoint->cookie_path, F_OK) == 0 || errno != ENOENT)
+        return LOCATE_FOUND;
+    if (is_running(&choice))
+        error_format(
+            error,
+            "the node in %s runs, but has no cookie; set server=1 in its configuration and "
+            "restart it or, if it was given -rpcpassword, give --user and --pass",
+            node->conf.directory);
+    else
+        error_format(error, "there is no cookie at %s; start the node, or give --datadir or --url",
+                     endpoint->cookie_path);
+    return LOCATE_NO_NODE;
 }
 
 static enum locate_result discover_one(struct locate_nodes *nodes, struct error *error,

@@ -13,7 +13,7 @@ struct locate_nodes {
 /* The values are the exit codes that the outcomes deserve. */
 enum locate_result {
     LOCATE_FOUND = 0,
-    LOCATE_WRONG_USAGE = 2, /* several nodes to choose from, or a node's file cannot be read */
+    LOCATE_WRONG_USAGE = 2, /* several nodes run, or the only node's files are of no use */
     LOCATE_NO_NODE = 3,     /* none yet: a later call may find one that has started since */
 };
 

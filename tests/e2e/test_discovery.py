@@ -94,3 +94,22 @@ def test_reads_tangled_files_as_litecoind_does(adit, start_real):
     node.rpc.credentials = node.datadir / "regtest" / "first"
     node.start("-regtest")
     assert_mines_on(adit, node)
+
+
+def test_data_directory_overrides_the_files_as_litecoind_does(adit, litecoind):
+    """A container's file names the folder as the container sees it."""
+    litecoind.stop()
+    conf = litecoind.datadir / LITECOIN.conf
+    write(conf, "datadir=/nonexistent/data\n" + conf.read_text())
+    litecoind.start(f"-datadir={litecoind.datadir}")
+    assert_mines_on(adit, litecoind, "--datadir", litecoind.datadir)
+
+
+def test_mine_waits_for_a_data_directory(adit, start_node):
+    running = adit.start(*CPU, "--datadir", adit.home / "disk", "--ca-file", "disk/ca.pem")
+    running.wait_for_log("is mounted")
+    node = start_node("myriadcoin", "me:secret")
+    settings = f"regtest=1\nrpcuser=me\nrpcpassword=secret\nregtest.rpcport={port(node)}\n"
+    write(adit.home / "staged" / "myriadcoin.conf", settings)
+    (adit.home / "staged").rename(adit.home / "disk")
+    wait_until(node.rpc.height, "a block")

@@ -11,6 +11,7 @@ from harness import CPU, HARD, Exit, Miner, faults, wait_until
 from node.web import Reply, WebServer
 
 PASSWORD = "correct-horse-battery"
+KEY = "0123456789madeupkey"
 LOGIN = f"miner:{PASSWORD}"
 
 
@@ -39,17 +40,34 @@ def login_args(style, proxy, folder):
         "joined options": [f"--url={proxy.url}", "-uminer", f"--pass={PASSWORD}"],
         "url": ["-o", with_login(proxy.url, LOGIN)],
         "file": ["-c", config],
+        "key in the path": ["-o", with_login(f"{proxy.url}/v2/{KEY}", LOGIN)],
+        "key in the query": ["-o", with_login(f"{proxy.url}?key={KEY}", LOGIN)],
     }[style]
 
 
-@pytest.mark.parametrize("style", ["cookie", "short options", "joined options", "url", "file"])
+@pytest.mark.parametrize(
+    "style",
+    [
+        "cookie",
+        "short options",
+        "joined options",
+        "url",
+        "file",
+        "key in the path",
+        "key in the query",
+    ],
+)
 def test_no_secret_is_shown_or_stored(adit, start_node, start_proxy, tmp_path, style):
     node = start_node(network="main", bits=HARD)
     proxy = start_proxy(node.rpc, None if style == "cookie" else LOGIN)
     args = login_args(style, proxy, tmp_path)
     miner = Miner(adit, *args, *node.payout, "-D")
     miner.wait_for_hashing()
-    for fault in (faults.reply(Reply(401)), faults.NOT_JSON, faults.CUT_REPLY):
+
+    def echo(call, _forward):
+        return Reply(404, f"Cannot POST {call.request.path}".encode())
+
+    for fault in (echo, faults.reply(Reply(401)), faults.NOT_JSON, faults.CUT_REPLY):
         injection = proxy.inject(fault, times=1)
         wait_until(lambda injection=injection: injection.hits, "the fault")
     node.ease()
@@ -67,7 +85,8 @@ def test_no_secret_is_shown_or_stored(adit, start_node, start_proxy, tmp_path, s
     stored = [path.read_text(errors="replace") for path in adit.home.rglob("*") if path.is_file()]
     assert stored
     login = proxy.credentials.text
-    for secret in (login.partition(":")[2], base64.b64encode(login.encode()).decode()):
+    assert all((KEY in call.request.path) == style.startswith("key") for call in proxy.calls())
+    for secret in (KEY, login.partition(":")[2], base64.b64encode(login.encode()).decode()):
         assert not [text for text in seen + stored if secret in text]
 
 

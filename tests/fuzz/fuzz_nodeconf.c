@@ -42,7 +42,8 @@ static void read_as(enum block_dialect dialect, enum block_network network)
     const struct block_chain chain = {.dialect = dialect, .network = network};
     struct rpc_nodeconf conf;
     struct error error = {""};
-    bool is_read = rpc_nodeconf_read(&conf, &error, &chain, directory, path_of("conf"));
+    const struct rpc_nodefiles files = {.datadir = directory, .conf = path_of("conf")};
+    bool is_read = rpc_nodeconf_read(&conf, &error, &chain, &files);
     if (is_read ? conf.port > UINT16_MAX || !conf.host[0] : !error.text[0])
         abort();
 }

@@ -102,10 +102,7 @@ static inline void home_refuse(const char *const *args, const char *cause)
 static inline int home_enter(void **state)
 {
     (void)state;
-    static const char *const foreign[] = {"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME",
-                                          "STATE_DIRECTORY"};
-    for (size_t i = 0; i < COUNT_OF(foreign); i++)
-        unsetenv(foreign[i]);
+    clearenv();
     snprintf(home.path, sizeof home.path, "/tmp/adit-home-XXXXXX");
     if (!mkdtemp(home.path) || setenv("HOME", home.path, 1) != 0 || chdir(home.path) != 0)
         return -1;

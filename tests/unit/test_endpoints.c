@@ -31,29 +31,33 @@ static int hold_lock(const char *name)
     return file;
 }
 
-static void write_own_pid(const char *name)
-{
-    char text[16];
-    snprintf(text, sizeof text, "%d\n", getpid());
-    home_write(name, text);
-}
-
 static void empty_home_has_no_node(void **state)
 {
     (void)state;
     refuse(NO_ARGS, LOCATE_NO_NODE, "found no node");
     home_write(GOLD_CONF, "");
     refuse(ARGS("--chain", "myriadcoin"), LOCATE_NO_NODE, "found no myriadcoin node");
-    refuse(ARGS("--datadir", "absent"), LOCATE_WRONG_USAGE, "absent: No such file");
+    refuse(ARGS("--datadir", "absent"), LOCATE_NO_NODE, "absent: No such file");
+    refuse(ARGS("--datadir", "absent", "-o", "127.0.0.1:1"), LOCATE_NO_NODE, "is mounted");
+    refuse(ARGS("--datadir", "absent", "-o127.0.0.1:1", "-ob.example"), LOCATE_NO_NODE,
+           "is mounted");
+    assert_int_equal(mkdir("mount-point", 0700), 0);
+    refuse(ARGS("--datadir", "mount-point"), LOCATE_NO_NODE, "cannot tell the chain");
+    refuse(ARGS("--datadir", "mount-point", "--chain", "zcash"), LOCATE_NO_NODE, "no RPC port");
+    refuse(ARGS("--datadir", "mount-point", "--chain", "ycash"), LOCATE_NO_NODE, "no cookie");
+    refuse(ARGS("--datadir", "mount-point", "-o", "127.0.0.1:1"), LOCATE_NO_NODE, "not running");
 }
 
 static void lone_node_is_found_by_its_file(void **state)
 {
     (void)state;
     home_write(GOLD_CONF, "testnet=1\n");
+    refuse(NO_ARGS, LOCATE_NO_NODE, "no cookie at");
+    home_write(".bitcoingold/testnet3/.cookie", "");
     assert_string_equal(locate(NO_ARGS)->url, "http://127.0.0.1:18332/");
     assert_string_equal(nodes.endpoints->cookie_path, home_path(".bitcoingold/testnet3/.cookie"));
 
+    assert_int_equal(unlink(".bitcoingold/testnet3/.cookie"), 0);
     home_write(GOLD_CONF, "rpcpassword=secret\n");
     assert_string_equal(locate(NO_ARGS)->password, "secret");
     assert_string_equal(nodes.endpoints->cookie_path, "");
@@ -64,9 +68,7 @@ static void network_from_the_command_line_shows_in_its_directory(void **state)
 {
     (void)state;
     home_write(MYRIAD_CONF, "");
-    home_write(".myriadcoin/testnet3/myriadcoind.pid", "999999999\n");
-    assert_int_equal(locate(NO_ARGS)->port, 8332);
-    write_own_pid(".myriadcoin/testnet3/myriadcoind.pid");
+    home_write(".myriadcoin/testnet3/.cookie", "");
     assert_int_equal(locate(NO_ARGS)->port, 18332);
     home_write(".myriadcoin/regtest/.cookie", "");
     refuse(NO_ARGS, LOCATE_WRONG_USAGE, "myriadcoin:regtest");
@@ -80,6 +82,8 @@ static void lock_outweighs_what_a_crash_leaves(void **state)
     home_write(".myriadcoin/.cookie", "");
     home_write(".myriadcoin/.lock", "");
     int lock = hold_lock(".myriadcoin/regtest/.lock");
+    refuse(NO_ARGS, LOCATE_NO_NODE, "set server=1");
+    home_write(".myriadcoin/regtest/.cookie", "");
     assert_int_equal(locate(NO_ARGS)->port, 18443);
     close(lock);
     refuse(NO_ARGS, LOCATE_NO_NODE, "is not running");
@@ -88,9 +92,9 @@ static void lock_outweighs_what_a_crash_leaves(void **state)
 static void running_node_is_preferred(void **state)
 {
     (void)state;
-    home_write(MYRIAD_CONF, "rpcport=1\n");
+    home_write(MYRIAD_CONF, "rpcport=1\nrpcpassword=x\n");
     home_write(GOLD_CONF, "rpcport=2\n");
-    refuse(NO_ARGS, LOCATE_WRONG_USAGE, "--chain");
+    refuse(NO_ARGS, LOCATE_NO_NODE, "--chain");
     assert_holds(home.error.text, "myriadcoin:main");
     assert_holds(home.error.text, "bitcoin-gold:main");
     home_write(".bitcoingold/.cookie", "");
@@ -102,8 +106,9 @@ static void broken_file_stops_only_its_own_node(void **state)
 {
     (void)state;
     home_write(MYRIAD_CONF, "rpcport=none\n");
-    home_write(GOLD_CONF, "rpcport=2\n");
     refuse(NO_ARGS, LOCATE_WRONG_USAGE, "myriadcoin.conf: the RPC port");
+    home_write(GOLD_CONF, "rpcport=2\n");
+    refuse(NO_ARGS, LOCATE_NO_NODE, "myriadcoin.conf: the RPC port");
     home_write(".bitcoingold/.cookie", "");
     assert_int_equal(locate(NO_ARGS)->port, 2);
 }
@@ -124,26 +129,27 @@ static void zebra_is_found_through_xdg(void **state)
 static void datadir_tells_its_chain_where_it_can(void **state)
 {
     (void)state;
-    home_write("a/bitcoinz.conf", "regtest=1\n");
+    home_write("a/bitcoinz.conf", "regtest=1\nrpcpassword=x\n");
     assert_int_equal(locate(ARGS("--datadir", "a"))->port, 11979);
-    write_own_pid("b/regtest/myriadcoind.pid");
+    home_write("b/regtest/myriadcoind.pid", "");
+    home_write("b/regtest/.cookie", "");
     assert_int_equal(locate(ARGS("--datadir", "b"))->port, 18443);
     home_write("c/testnet3/.cookie", "");
     refuse(ARGS("--datadir", "c"), LOCATE_WRONG_USAGE, "add --chain or --url");
     refuse(ARGS("--datadir", "/dev/null"), LOCATE_WRONG_USAGE, "Not a directory");
     assert_int_equal(locate(ARGS("--datadir", "c", "--chain", "ycash"))->port, 18832);
     home_write("d/masternode.conf", "");
-    home_write("d/fork.conf", "rpcport=5\n");
+    home_write("d/fork.conf", "rpcport=5\nrpcpassword=x\n");
     assert_int_equal(locate(ARGS("--datadir", "d"))->port, 5);
 }
 
 static void fork_shares_no_file_with_its_model(void **state)
 {
     (void)state;
-    home_write(".komodo/komodo.conf", "");
+    home_write(".komodo/komodo.conf", "rpcpassword=x\n");
     assert_int_equal(locate(ARGS("--datadir", ".komodo"))->port, 7771);
-    home_write(".komodo/SOLO/SOLO.conf", "rpcport=6\n");
-    write_own_pid(".komodo/SOLO/komodod.pid");
+    home_write(".komodo/SOLO/SOLO.conf", "rpcport=6\nrpcpassword=x\n");
+    home_write(".komodo/SOLO/komodod.pid", "");
     assert_int_equal(locate(ARGS("--datadir", ".komodo/SOLO"))->port, 6);
 }
 
@@ -187,10 +193,14 @@ static void discovered_credentials_go_only_to_their_own_port(void **state)
     assert_string_equal(nodes.endpoints[0].password, "secret");
     assert_false(rpc_endpoint_has_credentials(&nodes.endpoints[1]));
     assert_false(rpc_endpoint_has_credentials(&nodes.endpoints[2]));
+    int lock = hold_lock(".bitcoingold/.lock");
     refuse(ARGS("-o", "127.0.0.1:3", "--datadir", ".bitcoingold"), LOCATE_WRONG_USAGE, "port 3");
 
     home_write(GOLD_CONF, "rpcallowip=192.0.2.0/24\nrpcbind=192.0.2.1\n");
     refuse(NO_ARGS, LOCATE_WRONG_USAGE, "loopback");
+    close(lock);
+    home_write(GOLD_CONF, "rpcconnect=node.example\nrpcpassword=secret\n");
+    refuse(NO_ARGS, LOCATE_NO_NODE, "another machine");
 }
 
 static void datadir_lends_its_cookie_to_one_loopback_url(void **state)
@@ -205,6 +215,42 @@ static void datadir_lends_its_cookie_to_one_loopback_url(void **state)
     assert_false(rpc_endpoint_has_credentials(locate(ARGS("-onode.example:3", "--datadir", "d"))));
     assert_false(
         rpc_endpoint_has_credentials(locate(ARGS("-o[::1]:3", "-o[::1]:4", "--datadir=d"))));
+}
+
+static void typed_datadir_overrides_the_files_unless_the_node_runs_there(void **state)
+{
+    (void)state;
+    char text[PATH_MAX + 16];
+    snprintf(text, sizeof text, "datadir=%s\n", home_path("big"));
+    home_write("d/myriadcoin.conf", text);
+    refuse(ARGS("--datadir", "d"), LOCATE_NO_NODE, "no cookie at d/.cookie");
+    home_write("big/.cookie", "");
+    assert_string_equal(locate(ARGS("--datadir", "d"))->cookie_path, home_path("big/.cookie"));
+    home_write("d/.cookie", "");
+    assert_string_equal(locate(ARGS("--datadir", "d"))->cookie_path, "d/.cookie");
+}
+
+static void zakura_falls_back_on_zebras_file_with_a_cookie_of_its_own(void **state)
+{
+    (void)state;
+    home_write(".config/zebrad.toml", "[rpc]\nlisten_addr = '127.0.0.1:7'\n");
+    home_write(".cache/zakura/.cookie", "");
+    assert_int_equal(locate(NO_ARGS)->port, 7);
+    assert_string_equal(nodes.endpoints->cookie_path, home_path(".cache/zakura/.cookie"));
+    setenv("ZEBRA_RPC__COOKIE_DIR", "both", 1);
+    home_write("both/.cookie", "");
+    assert_string_equal(locate(NO_ARGS)->cookie_path, "both/.cookie");
+    home_write(".config/zakura.toml", "[rpc]\nlisten_addr = '127.0.0.1:8'\n");
+    assert_int_equal(locate(ARGS("--chain", "zakura"))->port, 8);
+}
+
+static void zebra_is_found_with_no_file_at_all(void **state)
+{
+    (void)state;
+    setenv("ZEBRA_RPC__LISTEN_ADDR", "0.0.0.0:7", 1);
+    setenv("ZEBRA_RPC__ENABLE_COOKIE_AUTH", "false", 1);
+    assert_string_equal(locate(NO_ARGS)->url, "http://127.0.0.1:7/");
+    assert_false(rpc_endpoint_has_credentials(nodes.endpoints));
 }
 
 int main(void)
@@ -223,6 +269,9 @@ int main(void)
         HOME_TEST(each_url_keeps_its_own_credentials),
         HOME_TEST(discovered_credentials_go_only_to_their_own_port),
         HOME_TEST(datadir_lends_its_cookie_to_one_loopback_url),
+        HOME_TEST(typed_datadir_overrides_the_files_unless_the_node_runs_there),
+        HOME_TEST(zakura_falls_back_on_zebras_file_with_a_cookie_of_its_own),
+        HOME_TEST(zebra_is_found_with_no_file_at_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

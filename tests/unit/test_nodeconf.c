@@ -10,7 +10,9 @@ static bool try_text(enum block_dialect dialect, enum block_network network, con
     if (network != BLOCK_MAIN && dialect != BLOCK_DIALECT_TOML)
         snprintf(chain.subdir, sizeof chain.subdir, "%s", block_network_names[network]);
     home_write("node/conf", text);
-    return rpc_nodeconf_read(&conf, &home.error, &chain, "node", "node/conf");
+    snprintf(chain.name, sizeof chain.name, "fork");
+    const struct rpc_nodefiles files = {.datadir = "node", .conf = "node/conf"};
+    return rpc_nodeconf_read(&conf, &home.error, &chain, &files);
 }
 
 static const struct rpc_nodeconf *read_text(enum block_dialect dialect, enum block_network network,
@@ -155,6 +157,31 @@ static void zebra_reads_toml(void **state)
     assert_string_equal(conf.cookie_path, "");
 }
 
+static void the_nodes_own_client_shows_a_forwarded_port(void **state)
+{
+    (void)state;
+    assert_int_equal(core(BLOCK_MAIN, "rpcconnect=localhost:5\n")->port, 5);
+    assert_int_equal(core(BLOCK_MAIN, "rpcconnect=localhost:5\nrpcport=6 ; six\n")->port, 6);
+    assert_true(core(BLOCK_MAIN, "rpcconnect=node.example:5\n")->has_remote_client);
+    assert_string_equal(conf.host, "127.0.0.1");
+    assert_int_equal(conf.port, 1000);
+}
+
+static void zebra_reads_inline_tables_and_its_environment(void **state)
+{
+    (void)state;
+    const char *text = "\xef\xbb\xbfrpc = { listen_addr = \"[::1]:5\", cookie_dir = '/a' }\n";
+    assert_int_equal(read_text(BLOCK_DIALECT_TOML, BLOCK_MAIN, text)->port, 5);
+    assert_string_equal(conf.cookie_path, "/a/.cookie");
+    setenv("ZEBRA_RPC__LISTEN_ADDR", "0.0.0.0:6", 1);
+    setenv("ZEBRA_NETWORK__NETWORK", "Testnet", 1);
+    setenv("ZEBRA_RPC__ENABLE_COOKIE_AUTH", "False", 1);
+    assert_int_equal(read_text(BLOCK_DIALECT_TOML, BLOCK_TEST, text)->port, 6);
+    assert_true(conf.is_selected && !conf.cookie_path[0]);
+    setenv("FORK_RPC__LISTEN_ADDR", "0.0.0.0:7", 1);
+    assert_int_equal(read_text(BLOCK_DIALECT_TOML, BLOCK_TEST, text)->port, 7);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -169,6 +196,8 @@ int main(void)
         HOME_TEST(loopback_listener_is_preferred),
         HOME_TEST(unusable_files_name_the_cause),
         HOME_TEST(zebra_reads_toml),
+        HOME_TEST(the_nodes_own_client_shows_a_forwarded_port),
+        HOME_TEST(zebra_reads_inline_tables_and_its_environment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
