@@ -380,11 +380,22 @@ static bool note_pace(struct rpc_server *server, const struct call *call, double
     return is_refused;
 }
 
-static json_t *post_at_pace(struct rpc_client *client, struct rpc_failure *failure,
-                            const char *method)
+/* `body` is NULL if memory was short. */
+static json_t *send_request(struct rpc_client *client, struct rpc_failure *failure,
+                            const char *method, const char *body, size_t size)
 {
+    if (!check_transfer(client, failure, body ? CURLE_OK : CURLE_OUT_OF_MEMORY))
+        return NULL;
+    if (!read_cookie(client, failure)) {
+        /* A stopping node removes its cookie, then waits for every connection to close. */
+        rpc_hang_up(client);
+        return NULL;
+    }
+    curl_easy_setopt(client->curl, CURLOPT_POSTFIELDS, body);
+    curl_easy_setopt(client->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
     struct call call = {
-        .request = {method, client->endpoint, &client->secrets, client->was_admitted},
+        .request = {method, client->endpoint, &client->secrets, body[0] == '[',
+                    client->was_admitted},
         .failure = failure,
         .is_urgent = strcmp(method, "submitblock") == 0,
         .deadline = now() + client->timeout,
@@ -409,12 +420,6 @@ static json_t *post_at_pace(struct rpc_client *client, struct rpc_failure *failu
 json_t *rpc_call(struct rpc_client *client, struct rpc_failure *failure, const char *method,
                  const char *params, ...)
 {
-    if (!read_cookie(client, failure)) {
-        /* A stopping node removes its cookie, then waits for every connection to close. */
-        rpc_hang_up(client);
-        return NULL;
-    }
-
     char *request = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&request, &size);
@@ -426,13 +431,40 @@ json_t *rpc_call(struct rpc_client *client, struct rpc_failure *failure, const c
         va_end(arguments);
         fputs("]}", stream);
     }
-    json_t *result = NULL;
-    if (check_transfer(client, failure,
-                       stream && fclose(stream) == 0 ? CURLE_OK : CURLE_OUT_OF_MEMORY)) {
-        curl_easy_setopt(client->curl, CURLOPT_POSTFIELDS, request);
-        curl_easy_setopt(client->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
-        result = post_at_pace(client, failure, method);
-    }
+    bool is_made = stream && fclose(stream) == 0;
+    json_t *result = send_request(client, failure, method, is_made ? request : NULL, size);
     free(request);
     return result;
+}
+
+json_t *rpc_call_each(struct rpc_client *client, struct rpc_failure *failure, const char *method,
+                      const json_t *params)
+{
+    size_t count = json_array_size(params);
+    json_t *calls = json_array(), *results = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_array_append_new(calls, json_pack("{s:s, s:I, s:s, s:O}", "jsonrpc", "2.0", "id",
+                                               (json_int_t)i, "method", method, "params",
+                                               json_array_get(params, i)));
+        json_array_append_new(results, json_null());
+    }
+    bool is_made = json_array_size(calls) == count && json_array_size(results) == count;
+    char *request = is_made ? json_dumps(calls, JSON_COMPACT) : NULL;
+    json_t *replies = send_request(client, failure, method, request, request ? strlen(request) : 0);
+    bool is_whole = replies && json_array_size(replies) == count;
+    for (size_t i = 0; is_whole && i < count; i++) { /* in any order */
+        const json_t *reply = json_array_get(replies, i), *id = json_object_get(reply, "id");
+        json_t *result = json_object_get(reply, "result");
+        is_whole = json_is_integer(id) && json_array_set(results, (size_t)json_integer_value(id),
+                                                         result ? result : json_null()) == 0;
+    }
+    if (replies && !is_whole)
+        (void)rpc_fail(failure, RPC_MALFORMED, 0, "%s: the reply does not match the batch", method);
+    free(request);
+    json_decref(calls);
+    json_decref(replies);
+    if (is_whole)
+        return results;
+    json_decref(results);
+    return NULL;
 }

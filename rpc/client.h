@@ -27,6 +27,12 @@ void rpc_close(struct rpc_client *client);
 MUST_USE PRINTF_LIKE(4) json_t *rpc_call(struct rpc_client *client, struct rpc_failure *failure,
                                          const char *method, const char *params, ...);
 
+/* Calls `method` once for each array in `params`, which is not empty, in one JSON-RPC batch.
+ * Returns the results in that order, with json_null() for a call that the node refused. NULL on
+ * failure, as where the node or a gateway takes no batches, or none so large. */
+MUST_USE json_t *rpc_call_each(struct rpc_client *client, struct rpc_failure *failure,
+                               const char *method, const json_t *params);
+
 /* Has `keep_waiting` called ten times a second, on the caller's thread, while a call has no reply.
  * If it returns false the call is abandoned, and fails with RPC_NO_ANSWER. */
 void rpc_on_wait(struct rpc_client *client, bool (*keep_waiting)(void *context), void *context);

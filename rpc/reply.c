@@ -20,7 +20,7 @@ static const char *remedy(const char *method, int code, const char *message)
     case RPC_CODE_NO_METHOD:
         return is_template ? no_payee : "; check that the URL is a full node's";
     case RPC_CODE_NO_MINER_ADDRESS: /* Zebra gives it for passing conditions too */
-        return is_template && strstr(message, "miner") ? no_payee : "";
+        return is_template && strstr(message, "miner parameters") ? no_payee : "";
     default:
         return "";
     }
@@ -176,6 +176,8 @@ json_t *rpc_reply_read(struct rpc_failure *failure, const struct rpc_request *re
     if (!reply && json_error_code(&syntax) == json_error_stack_overflow)
         (void)rpc_fail(failure, RPC_NO_ANSWER, (int)status, "%s: the reply is nested too deeply",
                        request->method);
+    else if (request->is_batch && status == 200 && json_is_array(reply))
+        result = json_incref(reply);
     else if (check_envelope(failure, request, reply, status, body))
         result = json_incref(json_object_get(reply, "result"));
     json_decref(reply);

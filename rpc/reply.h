@@ -16,6 +16,7 @@ struct rpc_request {
     const char *method;
     const struct rpc_endpoint *endpoint;
     const struct rpc_secrets *secrets;
+    bool is_batch;     /* then the result is the array of replies */
     bool was_admitted; /* the node has answered this client before */
 };
 

@@ -211,10 +211,16 @@ static bool read_zebra(struct rpc_nodeconf *conf, struct error *error, const str
     rpc_nodefile_read_environment(view->file, view->chain->name);
     conf->is_selected = zebra_network(view->file) == view->chain->network;
     const char *directory = first(json_object_get(view->file, "rpc.cookie_dir"));
+    const struct rpc_nodefiles *files = view->files;
     /* The file may name the folder as a container sees it. */
-    if (!directory || (view->files->is_datadir_typed && access(directory, F_OK) != 0))
-        directory = view->files->datadir;
-    if (!rpc_path_join(conf->directory, error, "", directory))
+    if (directory && files->is_datadir_typed && access(directory, F_OK) != 0)
+        directory = NULL;
+    /* A file that names none may lie anywhere, and leaves the cookie in the usual folder. */
+    bool is_usual = !directory && !files->is_datadir_typed && view->chain->datadir[0] &&
+                    strncmp(files->conf, files->datadir, strlen(files->datadir)) == 0;
+    if (!(is_usual
+              ? rpc_path_default(conf->directory, error, view->chain->datadir)
+              : rpc_path_join(conf->directory, error, "", directory ? directory : files->datadir)))
         return false;
     if (!is_zebra_switch_off(first(json_object_get(view->file, "rpc.enable_cookie_auth"))) &&
         !rpc_path_join(conf->cookie_path, error, conf->directory, COOKIE))

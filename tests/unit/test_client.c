@@ -34,6 +34,7 @@ struct server {
     int socket;
     pthread_t thread;
     const char *_Atomic refusal; /* a status and any headers, in place of the answer */
+    const char *_Atomic body;    /* or the whole answer */
     atomic_int refusals_left;
     atomic_int calls;
 };
@@ -46,8 +47,11 @@ static void *serve(void *argument)
         for (size_t size = 0, more = 1; more && !strstr(request, "]}"); size += more)
             more = (size_t)read(client, request + size, sizeof request - 1 - size);
         server->calls++;
-        dprintf(client, "HTTP/1.1 %s\r\nConnection: close\r\n\r\n{\"result\":\"%s\"}",
-                server->refusals_left-- > 0 ? server->refusal : "200 OK", server->address);
+        if (server->body)
+            dprintf(client, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n%s", server->body);
+        else
+            dprintf(client, "HTTP/1.1 %s\r\nConnection: close\r\n\r\n{\"result\":\"%s\"}",
+                    server->refusals_left-- > 0 ? server->refusal : "200 OK", server->address);
     }
     return NULL;
 }
@@ -181,6 +185,24 @@ static void a_call_can_be_abandoned_while_it_waits_its_turn(void **state)
     assert_true(asked == 3 && node.calls == 1 && failure.fault == RPC_NO_ANSWER);
 }
 
+static void a_batch_comes_back_in_the_order_asked(void **state)
+{
+    json_t *params = json_pack("[[i], [i], [i]]", 7, 8, 9),
+           *expected = json_pack("[i, n, i]", 70, 90);
+    node.body = "[{\"id\":2,\"result\":90},{\"id\":1,\"error\":{}},{\"id\":0,\"result\":70}]";
+    json_t *results = rpc_call_each(poller, &failure, "getblockhash", params);
+    assert_true(json_equal(results, expected));
+    static const char *const wrong[] = {"[{\"id\":0}]", "[{\"id\":0},{\"id\":1},{\"id\":3}]",
+                                        "{\"result\":1}", "{\"error\":{\"code\":-32600}}"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        node.body = wrong[i];
+        assert_null(rpc_call_each(poller, &failure, "getblockhash", params));
+    }
+    json_decref(params);
+    json_decref(expected);
+    json_decref(results);
+}
+
 #define CLIENT_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -191,6 +213,7 @@ int main(void)
         CLIENT_TEST(a_short_refusal_is_waited_out),
         CLIENT_TEST(a_long_refusal_holds_every_call_but_a_block),
         CLIENT_TEST(a_call_can_be_abandoned_while_it_waits_its_turn),
+        CLIENT_TEST(a_batch_comes_back_in_the_order_asked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

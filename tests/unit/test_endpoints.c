@@ -124,6 +124,9 @@ static void zebra_is_found_through_xdg(void **state)
     assert_string_equal(locate(ARGS("--chain", "zcash"))->url, "http://[::1]:7/");
     assert_string_equal(nodes.endpoints->cookie_path, home_path("cache/zebra/.cookie"));
     assert_int_equal(locate(ARGS("--chain", "zcash:regtest"))->port, 7);
+    home_write("own/zebrad.toml", "rpc.listen_addr='127.0.0.1:8'\n");
+    assert_int_equal(locate(ARGS("--datadir", "own"))->port, 8);
+    assert_string_equal(nodes.endpoints->cookie_path, home_path("cache/zebra/.cookie"));
 }
 
 static void datadir_tells_its_chain_where_it_can(void **state)

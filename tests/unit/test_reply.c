@@ -8,7 +8,7 @@
 
 static struct rpc_endpoint endpoint;
 static struct rpc_secrets secrets;
-static struct rpc_request request = {"getblocktemplate", &endpoint, &secrets, false};
+static struct rpc_request request = {"getblocktemplate", &endpoint, &secrets, false, false};
 
 static json_t *read_reply(struct rpc_failure *failure, long status, const char *body)
 {
