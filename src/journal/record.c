@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    FORMAT = 1
+    FORMAT = 1,
+    TAIL_SIZE = 4096,
 };
 
 #define BLOCK_OPENING "{\"block\":\""
@@ -110,6 +111,14 @@ static void read_outcome(struct outcome *outcome, const char *line)
     json_decref(json);
 }
 
+/* Passes over a large block. The last whole state is in the last few lines. */
+static void skip_to_tail(FILE *in)
+{
+    long next = ftell(in);
+    if (fseek(in, -TAIL_SIZE, SEEK_END) != 0 || ftell(in) < next)
+        fseek(in, next, SEEK_SET);
+}
+
 struct found_block *record_read(struct outcome *outcome, struct error *error, FILE *in,
                                 bool with_block)
 {
@@ -121,6 +130,8 @@ struct found_block *record_read(struct outcome *outcome, struct error *error, FI
     bool ok = block ? read_head(block, error, head) : error_set(error, "out of memory");
     json_decref(head);
 
+    if (ok && !with_block)
+        skip_to_tail(in);
     while (ok && getline(&line, &capacity, in) > 0) {
         if (strncmp(line, BLOCK_OPENING, strlen(BLOCK_OPENING)) != 0)
             read_outcome(outcome, line);

@@ -18,7 +18,7 @@
 static const char *const folder_names[JOURNAL_FOLDERS] = {"pending", "settled", "regtest"};
 
 struct path {
-    char text[PATH_MAX + 128]; /* room to spare, so that a root too long fails rather than is cut */
+    char text[PATH_MAX + 512]; /* room to spare, so that a root too long fails rather than is cut */
 };
 
 static struct path path_in(const char *root, enum journal_folder folder, const char *name)
@@ -26,6 +26,17 @@ static struct path path_in(const char *root, enum journal_folder folder, const c
     struct path path;
     snprintf(path.text, sizeof path.text, "%s/%s/%s", root, folder_names[folder], name);
     return path;
+}
+
+struct name {
+    char text[NAME_MAX + 1];
+};
+
+static struct name name_of(const struct found_block *block)
+{
+    struct name name;
+    snprintf(name.text, sizeof name.text, "%s" SUFFIX, block_display(block->id.bytes).text);
+    return name;
 }
 
 static bool failed(struct error *error, const char *action, const char *path)
@@ -81,8 +92,8 @@ bool journal_store(int *file, struct error *error, const char *root,
 {
     if (!check_root(error, root))
         return false;
-    char name[80];
-    snprintf(name, sizeof name, "%s" SUFFIX, block_display(block->id.bytes).text);
+    struct name own = name_of(block);
+    const char *name = own.text;
     bool is_pending = outcome->state == BLOCK_PENDING;
     struct path to = path_in(root, journal_folder(block, outcome->state), name);
     struct path from =
@@ -128,7 +139,7 @@ bool journal_sync(struct error *error, const char *root, enum journal_folder fol
 
 struct listing {
     struct item {
-        char name[80];
+        char name[NAME_MAX + 1];
         struct timespec changed;
     } * items;
     size_t count;
@@ -139,8 +150,15 @@ static int is_record(const struct dirent *entry)
     return fnmatch("*" SUFFIX, entry->d_name, FNM_PERIOD) == 0;
 }
 
+static bool is_copy(const struct item *item)
+{
+    return strlen(item->name) != 2 * sizeof(struct block_id) + strlen(SUFFIX);
+}
+
 static int by_age(const void *left, const void *right)
 {
+    if (is_copy(left) != is_copy(right))
+        return is_copy(left) ? 1 : -1;
     const struct timespec *a = &((const struct item *)left)->changed;
     const struct timespec *b = &((const struct item *)right)->changed;
     if (a->tv_sec != b->tv_sec)
@@ -148,7 +166,7 @@ static int by_age(const void *left, const void *right)
     return (a->tv_nsec > b->tv_nsec) - (a->tv_nsec < b->tv_nsec);
 }
 
-/* Oldest first. The caller frees the items. */
+/* Oldest first, and then any copies. The caller frees the items. */
 static bool list(struct listing *listing, struct error *error, const char *root,
                  enum journal_folder folder)
 {
@@ -165,8 +183,8 @@ static bool list(struct listing *listing, struct error *error, const char *root,
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         struct stat status;
-        if (listing->items && strlen(name) < sizeof listing->items->name &&
-            stat(path_in(root, folder, name).text, &status) == 0 && S_ISREG(status.st_mode)) {
+        if (listing->items && stat(path_in(root, folder, name).text, &status) == 0 &&
+            S_ISREG(status.st_mode)) {
             struct item *item = &listing->items[listing->count++];
             memcpy(item->name, name, strlen(name));
             item->changed = status.st_mtim;
@@ -206,26 +224,34 @@ static int claim(FILE *in, const char *path)
     return file;
 }
 
-static void visit_one(const char *path, const struct journal_query *query, journal_visitor *visit,
-                      void *context)
+static bool is_settled(const char *root, const struct found_block *block)
 {
-    FILE *in = fopen(path, "re");
+    enum journal_folder folder = journal_folder(block, BLOCK_ACCEPTED);
+    return access(path_in(root, folder, name_of(block).text).text, F_OK) == 0;
+}
+
+static void visit_one(const char *root, const struct item *item, const struct journal_query *query,
+                      journal_visitor *visit, void *context)
+{
+    struct path path = path_in(root, query->folder, item->name);
+    FILE *in = fopen(path.text, "re");
     if (!in) {
         if (errno != ENOENT)
-            log_warn("passing over the journal record %s: %s", path, strerror(errno));
+            log_warn("passing over the journal record %s: %s", path.text, strerror(errno));
         return;
     }
     /* An empty file is one that its owner is about to lock and write. */
     bool is_empty = ungetc(getc(in), in) == EOF;
-    int file = query->claim && !is_empty ? claim(in, path) : -1;
-    if (!is_empty && (file >= 0 || !query->claim)) {
+    bool must_claim = query->claim && !is_copy(item);
+    int file = must_claim && !is_empty ? claim(in, path.text) : -1;
+    if (!is_empty && (file >= 0 || !must_claim)) {
         struct outcome outcome;
         struct error error;
         const struct found_block *block = record_read(&outcome, &error, in, query->with_block);
-        if (block)
+        if (!block)
+            log_warn("passing over the journal record %s: %s", path.text, error.text);
+        else if (must_claim || !query->claim || !is_settled(root, block))
             visit(context, block, &outcome, file);
-        else
-            log_warn("passing over the journal record %s: %s", path, error.text);
         if (!block && file >= 0)
             close(file);
         found_block_release(block);
@@ -241,7 +267,7 @@ bool journal_visit(struct error *error, const char *root, struct journal_query q
         return false;
     size_t first = query.newest && query.newest < listing.count ? listing.count - query.newest : 0;
     for (size_t i = first; i < listing.count; i++)
-        visit_one(path_in(root, query.folder, listing.items[i].name).text, &query, visit, context);
+        visit_one(root, &listing.items[i], &query, visit, context);
     free(listing.items);
     return true;
 }

@@ -127,6 +127,9 @@ static void explain_refusal(struct session *session, struct node_error *error)
               strstr(failure->error.text, "miner parameters") ? NODE_MISCONFIGURED : NODE_BEHIND);
     if (error->kind != NODE_FAILING || failure->fault != RPC_REFUSED)
         return;
+    if (session->chain.template_advice[0])
+        error_format(&error->failure.error, "%s; %s", failure->error.text,
+                     session->chain.template_advice);
     /* Some nodes give no template while our algorithm has had its turn. */
     struct node_error cause = {.kind = NODE_FAILING};
     struct block_id tip;
@@ -172,7 +175,7 @@ static bool is_unsupported(struct node_error *error)
 static bool check_fork(struct session *session, struct node_error *error,
                        const struct block_job *job)
 {
-    if (session->chain.layout != BLOCK_LAYOUT_GOLD || !job->takes_proposals)
+    if (session->chain.layout != BLOCK_LAYOUT_HEIGHT || !job->takes_proposals)
         return true;
     bool takes_legacy;
     if (!rpc_propose_legacy(session->client, &takes_legacy, &error->failure, job))
