@@ -60,6 +60,7 @@ struct gpu_settings {
     uint64_t max_memory;      /* bytes; 0 for no cap */
     unsigned shared_kib;      /* forces the geometry for this much shared memory; 0 for the best */
     const char *cache_folder; /* an existing one that outlives the search, or NULL for no cache */
+    bool is_low_priority;     /* CPU only: its threads give way to other programs */
 };
 
 /* A queue of batches on one device. One thread opens, uses and closes it. */
@@ -77,6 +78,7 @@ struct gpu_shape {
     unsigned depth; /* batches that may be in flight, 1 to GPU_DEPTH_MAX; keep them so for speed */
     uint32_t batch; /* most nonces in a batch: a few milliseconds of work, or one nonce */
     uint64_t memory_bytes;
+    char variant[64]; /* which of its kernels the device runs, for a report; may be empty */
 };
 
 struct gpu_shape gpu_shape(const struct gpu_search *search);

@@ -190,7 +190,8 @@ enum exit_code cmd_check(const struct options *options)
     struct check check = {.options = options, .steps = options->json ? json_array() : NULL};
     check_nodes(&check);
     check_journal(&check);
-    check_devices(&check);
+    if (!options->devices.is_none)
+        check_devices(&check);
     if (check.steps)
         print_json(check.steps);
     return check.code;

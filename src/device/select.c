@@ -44,6 +44,8 @@ bool devices_choose(struct devices *chosen, struct error *error, const struct op
     const struct options_devices *named = &options->devices;
     struct gpu_device cpu = gpu_cpu();
     struct devices wanted = {0};
+    if (named->is_none)
+        return error_set(error, "--devices none leaves nothing to search with");
     if (named->count == 1 && strcmp(named->ids[0], cpu.id) == 0)
         wanted.items[wanted.count++] = cpu;
     else if (!take_wanted(&wanted, error, named))

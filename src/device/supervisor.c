@@ -207,7 +207,8 @@ struct supervisor *supervisor_start(struct error *error, struct miner *miner)
     }
     pthread_mutex_init(&supervisor->lock, NULL);
     supervisor->miner = miner;
-    if (thread_start(error, "supervisor", run_supervisor, supervisor))
+    if (miner->options->devices.is_none ||
+        thread_start(error, "supervisor", run_supervisor, supervisor))
         return supervisor;
     free(supervisor);
     return NULL;
@@ -226,6 +227,8 @@ size_t supervisor_describe(struct supervisor *supervisor,
                                         .solutions = hand->seat.solutions,
                                         .invalid = hand->seat.invalid,
                                         .restarts = hand->restarts,
+                                        .best_work = hand->seat.best_work,
+                                        .is_unused = !hand->is_wanted,
                                         .reading = thermal_reading(hand->thermal)};
         log_clean(shown->id, sizeof shown->id, hand->seat.device.id);
         log_clean(shown->name, sizeof shown->name, hand->seat.device.name);

@@ -26,6 +26,8 @@ struct device_status {
     uint64_t solutions; /* Equihash only */
     uint64_t invalid;
     uint64_t restarts;
+    double best_work; /* of its best verified result, in the units of block_target_work; or 0 */
+    bool is_unused;   /* the present work is for other devices, so its state says nothing */
     struct gpu_reading reading;
 };
 

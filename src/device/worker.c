@@ -132,6 +132,8 @@ static bool submit_result(struct worker *worker, struct error *error, const stru
         worker->flights[i].is_solved |= worker->flights[i].job == job;
     if (verdict.result == SHARE_INVALID || (verdict.result == SHARE_LOW && target))
         return error_set(error, "%s", verdict.why.text);
+    if (verdict.result != SHARE_LOW)
+        worker->seat->best_work = fmax(worker->seat->best_work, verdict.work);
     /* Where only the nonce can vary, two jobs may have the same header. */
     bool may_repeat = !candidate.solution && !job->block->coinbase.bytes;
     return verdict.result != SHARE_DUPLICATE || may_repeat ||

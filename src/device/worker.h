@@ -12,6 +12,7 @@
 struct seat {
     struct gpu_device device;
     atomic_uint_least64_t attempts, solutions, invalid;
+    _Atomic double best_work;
     atomic_bool is_too_hot;
 };
 

@@ -152,3 +152,15 @@ def test_check_names_the_bad_device(faulty, start_node):
         ["pass", "device", "cuda:0"],
         ["FAIL", "device", "cuda:1"],
     ]
+
+
+def test_no_device_is_touched_with_devices_none(faulty, start_node):
+    node = start_node()
+    adit = faulty("absent")
+    args = ("-d", "none", "--stratum-bind", 0, *node.args)
+    miner = Miner(adit, *args)
+    wait_until(lambda: miner.status()["height"], "a job")
+    assert miner.status()["devices"] == []
+    miner.run.stop().expect()
+    assert not node.submissions
+    assert "cuda:0" not in adit.run("check", *args).expect().out
