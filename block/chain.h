@@ -27,8 +27,6 @@ enum block_layout {
     BLOCK_LAYOUT_SHORT,      /* 80 bytes, as Bitcoin's */
     BLOCK_LAYOUT_THIRD_HASH, /* 140 bytes with a third hash, as Zcash's */
     BLOCK_LAYOUT_HEIGHT,     /* 140 bytes with the height in that place, as Bitcoin Gold's */
-    BLOCK_LAYOUT_BITCOIN = BLOCK_LAYOUT_SHORT,
-    BLOCK_LAYOUT_ZCASH = BLOCK_LAYOUT_THIRD_HASH,
     BLOCK_LAYOUT_GOLD = BLOCK_LAYOUT_HEIGHT,
 };
 
@@ -43,7 +41,6 @@ enum block_dialect {
     BLOCK_DIALECT_CORE, /* name=value, with network sections */
     BLOCK_DIALECT_FLAT, /* name=value, without */
     BLOCK_DIALECT_TOML,
-    BLOCK_DIALECT_ZEBRA = BLOCK_DIALECT_TOML,
 };
 
 struct block_words {

@@ -46,11 +46,12 @@ static enum block_layout layout_of(const struct block_job *job,
                                    const struct block_chain *chain)
 {
     if (is_short(job))
-        return BLOCK_LAYOUT_BITCOIN;
+        return BLOCK_LAYOUT_SHORT;
     if (chain->layout != BLOCK_LAYOUT_AUTO)
         return chain->layout;
-    return template->coinbase.data.digits || template->sapling_root.present ? BLOCK_LAYOUT_ZCASH
-                                                                            : BLOCK_LAYOUT_GOLD;
+    return template->coinbase.data.digits || template->sapling_root.present
+               ? BLOCK_LAYOUT_THIRD_HASH
+               : BLOCK_LAYOUT_HEIGHT;
 }
 
 /* Zebra offers a commitments hash even before the upgrade that brought it, when only the history
@@ -109,14 +110,7 @@ static enum block_job_result build_coinbase(struct whole_job *whole, struct erro
     coinbase->has_witness = coinbase->commitment && block_template_has_rule(template, "segwit");
     if (!block_payee_choose(&whole->job, coinbase, error, template, settings))
         return BLOCK_JOB_WRONG_PAYEE;
-    if (!settings->script.digits)
-        return write_script(whole, error, template, settings);
-
-    coinbase->script_size = settings->script.length / 2;
-    if (coinbase->script_size > sizeof coinbase->script ||
-        !block_hex_decode(coinbase->script, coinbase->script_size, settings->script.digits))
-        return malformed(error, "the recorded coinbase script is too long, or not hex");
-    return BLOCK_JOB_OK;
+    return write_script(whole, error, template, settings);
 }
 
 static enum block_job_result adopt_coinbase(struct whole_job *whole, struct error *error,
@@ -210,15 +204,16 @@ static enum block_job_result fill(struct whole_job *whole, struct error *error,
         return BLOCK_JOB_REFUSED;
     enum block_layout layout = layout_of(job, template, chain);
     if (chain->layout != BLOCK_LAYOUT_AUTO &&
-        is_short(job) != (chain->layout == BLOCK_LAYOUT_BITCOIN)) {
+        is_short(job) != (chain->layout == BLOCK_LAYOUT_SHORT)) {
         error_format(error, "%s does not fit the header of the chain \"%s\"",
                      job->pow.algorithm->name, chain->name);
         return BLOCK_JOB_REFUSED;
     }
-    if (!block_target_from_bits(&job->target, template->bits))
-        return malformed(error, "bits is not a valid target");
+    if (!block_template_target(template, &job->target))
+        return malformed(error, "target or bits is not a valid target");
 
-    enum block_tx_format format = layout == BLOCK_LAYOUT_ZCASH ? BLOCK_TX_ZCASH : BLOCK_TX_BITCOIN;
+    enum block_tx_format format =
+        layout == BLOCK_LAYOUT_THIRD_HASH ? BLOCK_TX_SHIELDED : BLOCK_TX_WITNESS;
     if (!block_body_digest(&whole->body, error, template, format))
         return malformed(error, error->text);
     enum block_job_result result = template->coinbase.data.digits
@@ -227,9 +222,9 @@ static enum block_job_result fill(struct whole_job *whole, struct error *error,
     if (result != BLOCK_JOB_OK)
         return result;
 
-    if (layout == BLOCK_LAYOUT_GOLD)
+    if (layout == BLOCK_LAYOUT_HEIGHT)
         block_store32(job->third_hash, template->height);
-    if (layout == BLOCK_LAYOUT_ZCASH)
+    if (layout == BLOCK_LAYOUT_THIRD_HASH)
         memcpy(job->third_hash, third_hash(template, chain, whole->coinbase.version)->bytes,
                sizeof job->third_hash);
 

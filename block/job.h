@@ -49,9 +49,9 @@ struct block_job {
     uint8_t third_hash[32];
     struct block_split_coinbase coinbase; /* zeroed, unless adit's own under an 80-byte header */
     struct block_txid merkle_root;        /* where that is zeroed */
-    struct block_target target;           /* from `bits` */
+    struct block_target target;           /* what a block must meet; not always `bits` */
     struct block_pow pow;
-    uint64_t reward;          /* the miner's part with fees, in the smallest unit; 0 if shielded */
+    uint64_t reward;          /* the miner's part with fees, in the smallest unit; 0 if unknown */
     size_t transaction_count; /* without the coinbase */
     enum block_payee payee;
     char payee_text[BLOCK_ADDRESS_SIZE]; /* an address, or "a shielded address (not checkable)" */
@@ -65,8 +65,6 @@ struct block_job_settings {
     const struct block_chain *chain;
     const struct block_payout *payout;
     const char *signature; /* --coinbase-sig, or NULL */
-    /* To replay a recorded block, its whole coinbase script. Absent when mining. */
-    struct block_hex script;
 };
 
 enum block_job_result {
@@ -108,5 +106,5 @@ MUST_USE char *block_job_assemble(const struct block_job *job, struct block_id *
 /* The same without any work, for getblocktemplate's proposal mode. */
 MUST_USE char *block_job_proposal(const struct block_job *job);
 
-/* For Bitcoin Gold's header only: the proposal under Bitcoin's, as before that chain's fork. */
+/* For BLOCK_LAYOUT_HEIGHT only: the proposal under an 80-byte header, as before the fork. */
 MUST_USE char *block_job_legacy_proposal(const struct block_job *job);

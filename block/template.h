@@ -32,6 +32,8 @@ struct block_template {
     uint32_t time;     /* curtime */
     uint32_t min_time; /* mintime; 0 if not given */
     uint32_t bits;
+    struct block_root target;
+    uint32_t staked_percent; /* ac_staked: the share of blocks that is meant for stakers */
     struct block_id parent;
     uint32_t equihash_n, equihash_k; /* 0 if the node does not state them */
 
@@ -60,7 +62,12 @@ struct block_template {
 /* Whether `rules` lists the name, with or without the "!" that makes it mandatory. */
 bool block_template_has_rule(const struct block_template *template, const char *name);
 
-/* Fails, with the setting to change, if the template is for another algorithm or has a mandatory
- * rule that adit does not implement. */
+/* What a block's work must meet: `bits`, or `target` where that is harder or the chain is staked.
+ * Fails if that is no valid target. */
+MUST_USE bool block_template_target(const struct block_template *template,
+                                    struct block_target *target);
+
+/* Fails, with the setting to change, if the template is for another algorithm or for stakers, or
+ * has a mandatory rule that adit does not implement. */
 MUST_USE bool block_template_check(const struct block_template *template, struct error *error,
                                    const struct block_chain *chain);

@@ -12,7 +12,7 @@ enum {
     SEQUENCE_SIZE = 4,
     LOCK_TIME_SIZE = 4,
     SAPLING_VERSION = 4,
-    ZCASH_FIRST_DIGEST_VERSION = 5,
+    FIRST_DIGEST_VERSION = 5,
 };
 
 /* The parts of shielded bundles from version 5 on, as ZIP 225 has them. */
@@ -75,10 +75,10 @@ static size_t strip_witness(uint8_t *bytes, size_t size)
 bool block_tx_ids(struct block_tx_ids *ids, enum block_tx_format format, uint8_t *bytes,
                   size_t size)
 {
-    if (format == BLOCK_TX_ZCASH && size >= VERSION_SIZE &&
-        block_load32(bytes) >= (overwintered | ZCASH_FIRST_DIGEST_VERSION))
+    if (format == BLOCK_TX_SHIELDED && size >= VERSION_SIZE &&
+        block_load32(bytes) >= (overwintered | FIRST_DIGEST_VERSION))
         return false;
-    bool marked = format == BLOCK_TX_BITCOIN && has_marker(bytes, size);
+    bool marked = format == BLOCK_TX_WITNESS && has_marker(bytes, size);
     if (marked && bytes[VERSION_SIZE + 1] != WITNESS_FLAG)
         return false;
 
@@ -97,12 +97,12 @@ static bool at_null_input(const struct block_cursor *cursor)
 
 /* Skips what lies between the version and the inputs, and returns the size of the lock time and
  * expiry height that follow the outputs. */
-static size_t skip_zcash_preamble(struct block_cursor *cursor, uint32_t version)
+static size_t skip_preamble(struct block_cursor *cursor, uint32_t version)
 {
     if (!(version & overwintered))
         return LOCK_TIME_SIZE;
     block_take(cursor, 4); /* version group */
-    if ((version & ~overwintered) < ZCASH_FIRST_DIGEST_VERSION)
+    if ((version & ~overwintered) < FIRST_DIGEST_VERSION)
         return LOCK_TIME_SIZE + 4;
     block_take(cursor, 12); /* branch, lock time, expiry height */
     if (!at_null_input(cursor))
@@ -135,7 +135,7 @@ static uint64_t read_shielded_value(struct block_cursor cursor, uint32_t version
     uint64_t value = 0;
     if (version == SAPLING_VERSION)
         value = take_inflow(&cursor);
-    if (version < ZCASH_FIRST_DIGEST_VERSION)
+    if (version < FIRST_DIGEST_VERSION)
         return cursor.failed ? 0 : value;
 
     uint64_t spends = block_take_count(&cursor);
@@ -164,8 +164,8 @@ bool block_coinbase_read(struct block_coinbase_view *view, enum block_tx_format 
     uint32_t version = (uint32_t)block_take_number(&cursor, VERSION_SIZE);
     *view = (struct block_coinbase_view){.version = version & ~overwintered};
     size_t trailer_size = LOCK_TIME_SIZE;
-    if (format == BLOCK_TX_ZCASH)
-        trailer_size = skip_zcash_preamble(&cursor, version);
+    if (format == BLOCK_TX_SHIELDED)
+        trailer_size = skip_preamble(&cursor, version);
     else if (has_marker(bytes, size))
         block_take(&cursor, MARKER_SIZE);
 
@@ -177,7 +177,7 @@ bool block_coinbase_read(struct block_coinbase_view *view, enum block_tx_format 
     block_take(&cursor, trailer_size);
 
     /* What remains are the shielded bundles. Empty ones, of any version, are only zeros. */
-    for (size_t i = 0; format == BLOCK_TX_ZCASH && i < cursor.left; i++)
+    for (size_t i = 0; format == BLOCK_TX_SHIELDED && i < cursor.left; i++)
         view->shielded |= cursor.next[i] != 0;
     if (view->shielded)
         view->shielded_value = read_shielded_value(cursor, view->version);

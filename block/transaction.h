@@ -4,8 +4,8 @@
 #include "block/hash.h"
 
 enum block_tx_format {
-    BLOCK_TX_BITCOIN,
-    BLOCK_TX_ZCASH,
+    BLOCK_TX_WITNESS,  /* Bitcoin's, which may have a witness */
+    BLOCK_TX_SHIELDED, /* Zcash's, which may have shielded bundles */
 };
 
 struct block_tx_ids {

@@ -104,6 +104,8 @@ static void read_header(struct reader *reader, struct block_template *template)
     if (!block_hex_parse(bits, sizeof bits, read_text(reader, "bits", REQUIRED)))
         fault(reader, "bits", "is not 8 hex digits");
     template->bits = __builtin_bswap32(block_load32(bits));
+    template->target = read_root(reader, "target", OPTIONAL);
+    template->staked_percent = read_u32(reader, "ac_staked", OPTIONAL);
 }
 
 static void read_algorithm(struct reader *reader, struct block_template *template)

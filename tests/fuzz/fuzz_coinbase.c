@@ -29,7 +29,7 @@ static void try_format(enum block_tx_format format, const uint8_t *data, size_t 
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    try_format(BLOCK_TX_BITCOIN, data, size);
-    try_format(BLOCK_TX_ZCASH, data, size);
+    try_format(BLOCK_TX_WITNESS, data, size);
+    try_format(BLOCK_TX_SHIELDED, data, size);
     return 0;
 }

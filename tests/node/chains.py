@@ -69,11 +69,14 @@ _TINY = Equihash(48, 5)
 _ZCASH = Equihash(200, 9)
 _GOLD = Equihash(144, 5, "BgoldPoW")
 _BITCOINZ = Equihash(144, 5, "BitcoinZ")
+_YCASH = Equihash(192, 7)
 
 _T_MAIN = Addresses("1cb8", ("1cbd",))
 _T_TEST = Addresses("1d25", ("1cba",))
+_S_TEST = Addresses("1c95", ("1c2a",))
 _KOMODO = Addresses("3c", ("55",))
 
+_ZCASH_MAIN = "00040fe8ec8471911baa1db1266ea15dd06b4a8a5c453883c000b031973dce08"
 _ZCASH_TEST = "05a60a92d99d85997cce3b87616c089f6124d7342af37106edc76126334a2c38"
 _ZCASH_REGTEST = "029f11d80ef9765602235e1bc9727e3eb6ba20839319f761fee920d63401e327"
 
@@ -206,6 +209,27 @@ CHAINS = {
             ),
         },
     ),
+    "ycash": Chain(
+        "Ycash",
+        Family.ZCASHD,
+        "/YcashCpp:4.5.0/",
+        Layout.ZCASH,
+        version=4,
+        subsidy=156_250_000,
+        bits=0x200F0F0F,
+        funding_percent=5,
+        reasons=_ZCASHD_REASONS,
+        networks={
+            "main": Network(
+                _ZCASH_MAIN,
+                Addresses("1c28", ("1c2c",)),
+                {0: _ZCASH, 570_000: _YCASH},
+                height=2_500_000,
+            ),
+            "test": Network(_ZCASH_TEST, _S_TEST, {0: _ZCASH, 510_248: _YCASH}, height=900_000),
+            "regtest": Network(_ZCASH_REGTEST, _S_TEST, {0: _TINY}),
+        },
+    ),
     "zcash": Chain(
         "Zebra",
         Family.ZEBRA,
@@ -216,12 +240,7 @@ CHAINS = {
         bits=0x200F0F0F,
         funding_percent=8,
         networks={
-            "main": Network(
-                "00040fe8ec8471911baa1db1266ea15dd06b4a8a5c453883c000b031973dce08",
-                _T_MAIN,
-                {0: _ZCASH},
-                height=3_000_000,
-            ),
+            "main": Network(_ZCASH_MAIN, _T_MAIN, {0: _ZCASH}, height=3_000_000),
             "test": Network(_ZCASH_TEST, _T_TEST, {0: _ZCASH}, height=3_000_000),
             "regtest": Network(_ZCASH_REGTEST, _T_TEST, {0: _TINY}, time=1_296_688_602),
         },

@@ -14,23 +14,27 @@ from node.groestl import groestl512
 from node.proof import HASHES, Equihash
 from node.zcash import block_commitments, read_zcash
 
-FIXTURES = Path(__file__).resolve().parents[3] / "shared" / "fixtures"
-pytestmark = pytest.mark.skipif(not FIXTURES.is_dir(), reason=f"no recordings in {FIXTURES}")
+RECORDED = Path(__file__).resolve().parents[1] / "recorded"
+FIXTURES = RECORDED.parents[2] / "shared" / "fixtures"
 
 
 def recordings(pattern, *keys):
-    """One test case for each recorded file that has these members."""
-    files = {path: json.loads(path.read_text()) for path in sorted(FIXTURES.glob(pattern))}
+    """One test case for each recorded file that has these members: our own, and any fixtures."""
+    paths = [*sorted(RECORDED.glob(pattern)), *sorted(FIXTURES.glob(pattern))]
+    files = {path: json.loads(path.read_text()) for path in paths}
     folders = {"myriad": "myriadcoin", "equihash": "zcash"}
-    return [
+    cases = [
         pytest.param(
             CHAINS[folders.get(path.parent.name, path.parent.name)],
             case,
-            id=f"{path.parent.name}/{path.stem}",
+            id="/".join(path.with_suffix("").parts[-3:]),
         )
         for path, case in files.items()
         if all(key in case for key in keys)
     ]
+    if not FIXTURES.is_dir():
+        cases.append(pytest.param(None, None, marks=pytest.mark.skip(f"no fixtures in {FIXTURES}")))
+    return cases
 
 
 def equihash_of(members):
@@ -50,6 +54,7 @@ def context_of(chain, case):
     reward = template.get("coinbasevalue")
     if reward is None:
         reward = read_zcash(Reader(bytes.fromhex(template["coinbasetxn"]["data"]))).value
+    roots = template.get("defaultroots", {})
     return Context(
         layout=chain.layout,
         height=template["height"],
@@ -60,7 +65,10 @@ def context_of(chain, case):
         subsidy=reward - sum(fees.values()),
         fees=fees,
         segwit=chain.segwit_rules[0] in template.get("rules", []),
-        third_root=from_shown(template.get("finalsaplingroothash", "")),
+        third_root=from_shown(
+            roots.get("chainhistoryroot") or template.get("finalsaplingroothash", "")
+        ),
+        nu5=bool(roots) and not template["coinbasetxn"]["data"].startswith("04"),
         mweb=bytes.fromhex(template.get("mweb", "")),
     )
 
@@ -92,6 +100,9 @@ def test_refuses_a_good_block_in_the_wrong_place(chain, case):
     assert verdict(bits=[block.header.bits - 1]) == "bad-diffbits"
     assert verdict(min_time=block.header.time + 1) == "time-too-old"
     assert verdict(max_time=block.header.time - 1) == "time-too-new"
+    if block.header.solution:
+        other = dataclasses.replace(context.proof, personalization="Elsewise")
+        assert verdict(proof=other) == "invalid-solution"
     assert verdict(mweb=b"other") == "mweb-missing"
     assert verdict(exhausted_algorithm=block.header.version & 0xF00) == "algo-toomany"
     if any(each.witness for each in block.transactions):

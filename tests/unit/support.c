@@ -12,19 +12,20 @@
 
 #define FIXTURES ADIT_SOURCE_DIR "/../shared/fixtures/"
 
-static void fixture_path(char path[PATH_MAX], const char *name)
+#define RECORDED ADIT_SOURCE_DIR "/tests/recorded/"
+
+static void need_fixtures(void)
 {
     if (access(FIXTURES, R_OK) != 0) {
         print_message("skipped: no fixtures at %s\n", FIXTURES);
         skip();
     }
-    snprintf(path, PATH_MAX, FIXTURES "%s", name);
 }
 
-json_t *test_fixture(const char *name)
+static json_t *load(const char *folder, const char *name)
 {
     char path[PATH_MAX];
-    fixture_path(path, name);
+    snprintf(path, sizeof path, "%s%s", folder, name);
     json_error_t error;
     json_t *fixture = json_load_file(path, 0, &error);
     if (!fixture)
@@ -32,19 +33,36 @@ json_t *test_fixture(const char *name)
     return fixture;
 }
 
-void test_each_fixture(const char *pattern, void (*visit)(const char *name, json_t *fixture))
+static void load_each(const char *folder, const char *pattern, test_visitor *visit)
 {
     char path[PATH_MAX];
-    fixture_path(path, pattern);
+    snprintf(path, sizeof path, "%s%s", folder, pattern);
     glob_t found;
     assert_int_equal(glob(path, 0, NULL, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
-        const char *name = found.gl_pathv[i] + strlen(FIXTURES);
-        json_t *fixture = test_fixture(name);
+        const char *name = found.gl_pathv[i] + strlen(folder);
+        json_t *fixture = load(folder, name);
         visit(name, fixture);
         json_decref(fixture);
     }
     globfree(&found);
+}
+
+json_t *test_fixture(const char *name)
+{
+    need_fixtures();
+    return load(FIXTURES, name);
+}
+
+void test_each_fixture(const char *pattern, test_visitor *visit)
+{
+    need_fixtures();
+    load_each(FIXTURES, pattern, visit);
+}
+
+void test_each_recording(const char *pattern, test_visitor *visit)
+{
+    load_each(RECORDED, pattern, visit);
 }
 
 size_t test_hex(uint8_t *out, size_t capacity, const json_t *hex)

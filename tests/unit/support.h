@@ -14,7 +14,11 @@
 json_t *test_fixture(const char *name);
 
 /* Calls `visit` on each fixture whose name matches the shell pattern, and fails if none does. */
-void test_each_fixture(const char *pattern, void (*visit)(const char *name, json_t *fixture));
+typedef void test_visitor(const char *name, json_t *fixture);
+void test_each_fixture(const char *pattern, test_visitor *visit);
+
+/* The same for the project's own recordings in tests/recorded, which are never absent. */
+void test_each_recording(const char *pattern, test_visitor *visit);
 
 /* Decodes a JSON hex string into `out` and returns its length; fails the test if it cannot. */
 size_t test_hex(uint8_t *out, size_t capacity, const json_t *hex);

@@ -214,7 +214,7 @@ static void a_section_adds_or_changes_a_chain(void **state)
     const struct block_identity node = {"/Ambrym:3/", "", "main", NULL};
     struct block_chain chain = recognised(node, (struct block_choice){0});
     assert_pow(&chain, 800000, NULL, "equihash192_7", "ZERO_PoW");
-    assert_int_equal(chain.layout, BLOCK_LAYOUT_ZCASH);
+    assert_int_equal(chain.layout, BLOCK_LAYOUT_THIRD_HASH);
     assert_string_equal(chain.datadir, "");
     assert_int_equal(known_chain("litecoin", BLOCK_REGTEST)->rpc_port, 16);
     assert_int_equal(known_chain("litecoin", BLOCK_MAIN)->rpc_port, 9332);

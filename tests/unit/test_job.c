@@ -338,6 +338,36 @@ static void the_miners_part_must_reach_the_address(void **state)
     }
 }
 
+static void assert_target(json_t *template, const char *stated, const char *expected)
+{
+    json_object_set_new(template, "target", json_string(stated));
+    const struct block_job *job = job_for(template, myriad(), NULL);
+    assert_string_equal(block_display(job->target.bytes).text, expected);
+    assert_int_equal(job->bits, 0x207fffff);
+    block_job_release(job);
+}
+
+static void a_staked_chain_states_the_target_for_work(void **state)
+{
+    (void)state;
+    static const char bits[] = "7fffff0000000000000000000000000000000000000000000000000000000000";
+    static const char hard[] = "0000ff00000000000000000000000000000000000000000000000000000000ff";
+    static const char easy[] = "8000000000000000000000000000000000000000000000000000000000000000";
+    json_t *template = plain_template(100);
+    assert_target(template, hard, hard);
+    assert_target(template, easy, bits);
+    json_object_set_new(template, "ac_staked", json_integer(100));
+    assert_target(template, hard, hard);
+    assert_target(template, easy, easy);
+    json_object_set_new(template, "height", json_integer(101));
+    assert_no_job(template, myriad(), NULL, BLOCK_JOB_REFUSED, "ac_staked=100");
+    json_object_set_new(template, "ac_staked", json_integer(99));
+    assert_target(template, hard, hard);
+    json_object_set_new(template, "target", json_sprintf("%064d", 0));
+    assert_no_job(template, myriad(), NULL, BLOCK_JOB_MALFORMED, "target");
+    json_decref(template);
+}
+
 static void a_shielded_payee_is_not_checkable(void **state)
 {
     (void)state;
@@ -384,6 +414,7 @@ int main(void)
         cmocka_unit_test(faults_name_their_field),
         cmocka_unit_test(transactions_must_match_their_ids),
         cmocka_unit_test(the_miners_part_must_reach_the_address),
+        cmocka_unit_test(a_staked_chain_states_the_target_for_work),
         cmocka_unit_test(a_shielded_payee_is_not_checkable),
         cmocka_unit_test(a_nodes_coinbase_leaves_a_short_header_only_its_nonce),
     };

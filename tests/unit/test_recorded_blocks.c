@@ -6,26 +6,27 @@
 
 static unsigned replayed;
 
-static struct block_chain chain_of(const char *name, const json_t *fixture)
+/* The recording's folder names its chain, and its `pow` any Equihash size. */
+static struct block_chain chain_of(const char *name, const json_t *fixture, bool is_listed)
 {
-    static const char *const folders[][2] = {
-        {"myriad/", "myriadcoin"}, {"litecoin/", "litecoin"}, {"bitcoin-gold/", "bitcoin-gold"},
-        {"bitcoinz/", "bitcoinz"}, {"komodo/", "komodo"},
-    };
-    enum block_network network = strstr(name, "komodo/") ? BLOCK_MAIN : BLOCK_REGTEST;
-    const char *stated = text_of(fixture, "network");
-    for (enum block_network n = BLOCK_MAIN; stated && n <= BLOCK_REGTEST; n++)
-        if (strcmp(stated, block_network_names[n]) == 0)
-            network = n;
+    char folder[BLOCK_NAME_SIZE], size[16];
+    snprintf(folder, sizeof folder, "%.*s", (int)strcspn(name, "/"), name);
+    const json_t *pow = json_object_get(fixture, "pow");
+    snprintf(size, sizeof size, "%d,%d", (int)json_integer_value(json_object_get(pow, "n")),
+             (int)json_integer_value(json_object_get(pow, "k")));
+    const char *network = text_of(fixture, "network");
+    if (!network)
+        network = strcmp(folder, "komodo") == 0 ? "main" : "regtest";
 
-    /* These were recorded on a regtest node that was rebuilt for full-size solutions. */
-    struct block_choice choice = {.algorithm = strstr(name, "z/fullsize") ? "144,5" : NULL};
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (strstr(name, folders[i][0]) == name)
-            choice.chain = folders[i][1];
+    struct block_choice choice = {.chain = strcmp(folder, "myriad") == 0 ? "myriadcoin" : folder};
+    /* Some were recorded on a regtest node that was rebuilt for full-size solutions. */
+    if (!is_listed || text_of(fixture, "node") || strstr(name, "z/fullsize"))
+        choice.algorithm = pow ? size : strcmp(folder, "litecoin") == 0 ? "scrypt" : "myr-gr";
+    if (!is_listed)
+        choice = (struct block_choice){NULL, choice.algorithm, text_of(pow, "personalization")};
     struct block_chain chain;
     struct error error;
-    const struct block_identity node = {.network = block_network_names[network]};
+    const struct block_identity node = {.network = network};
     assert_true(block_chains_recognise(&known_chains, &chain, &error, &node, &choice));
     return chain;
 }
@@ -44,92 +45,150 @@ static void imitate_variant(const char *name, json_t *fixture, json_t *template)
     }
 }
 
-static void replay_with(const json_t *fixture, const struct block_chain *chain,
-                        const struct block_payout *payout)
+static const struct block_job *job_of(const json_t *fixture, const struct block_chain *chain,
+                                      const struct block_payout *payout)
 {
-    const char *script = text_of(fixture, "coinbase_script_sig");
-    const struct block_job_settings settings = {
-        .chain = chain,
-        .payout = payout,
-        .script = {script, script ? strlen(script) : 0},
-    };
-    const struct block_job *job = job_with(json_object_get(fixture, "template"), &settings);
-    assert_int_equal(job->payee, BLOCK_PAYEE_CHECKED);
+    const struct block_job_settings settings = {.chain = chain, .payout = payout};
+    return job_with(json_object_get(fixture, "template"), &settings);
+}
 
+/* Frees the job. */
+static void rebuild(const json_t *fixture, const struct block_chain *chain,
+                    const struct block_job *job)
+{
     const struct block_algorithm *algorithm = job->pow.algorithm;
-    uint8_t header[BLOCK_HEADER_MAX], input[BLOCK_INPUT_MAX];
-    size_t size = test_hex(header, sizeof header, json_object_get(fixture, "header_hex"));
+    const char *recorded = text_of(fixture, "block_hex");
+    uint8_t header[BLOCK_HEADER_MAX], input[BLOCK_INPUT_MAX] = {0};
+    size_t size = block_header_seal(algorithm, header, input, NULL);
+    assert_true(block_hex_decode(header, size, recorded));
     const uint8_t *solution = header + size - algorithm->solution_size;
     struct block_header fields;
     struct block_share share = block_job_share(job);
     block_header_read(algorithm, &fields, header);
     memcpy(share.nonce, fields.nonce, sizeof share.nonce);
     memcpy(share.solution, solution, algorithm->solution_size);
+    if (job->coinbase.extranonce_size) {
+        const char *script = text_of(fixture, "coinbase_script_sig");
+        assert_true(block_hex_parse(share.extranonce, BLOCK_EXTRANONCE_SIZE,
+                                    script + strlen(script) - 2 * (size_t)BLOCK_EXTRANONCE_SIZE));
+    }
 
     struct error error;
     block_job_input(job, input, &share);
     assert_memory_equal(input, header, algorithm->input_size);
     assert_true(block_pow_check(&job->pow, &error, input, solution, &job->target));
     struct block_display shown = block_display(block_pow_hash(&job->pow, input, solution).bytes);
-    assert_string_equal(shown.text,
-                        text_of(fixture, algorithm->solution_size ? "block_hash" : "pow_hash"));
+    const char *hash = text_of(fixture, algorithm->solution_size ? "block_hash" : "pow_hash");
+    if (hash)
+        assert_string_equal(shown.text, hash);
 
     struct block_id id;
     char *hex = block_job_assemble(job, &id, &share);
-    assert_string_equal(hex, text_of(fixture, "block_hex"));
+    assert_string_equal(hex, recorded);
     shown = block_display(id.bytes);
     assert_string_equal(shown.text, text_of(fixture, "block_hash"));
     assert_int_not_equal(block_tip_check(chain, &error, &job->pow, job->height, hex),
                          BLOCK_TIP_FAIL);
     free(hex);
+
+    if (algorithm->solution_size) {
+        share.solution[test_random() % algorithm->solution_size] ^= 1 << test_random() % 8;
+        assert_false(block_pow_check(&job->pow, &error, input, share.solution, &job->target));
+        assert_says(&error, "invalid Equihash solution");
+    }
     block_job_release(job);
 }
 
-/* As an unlisted fork would be mined: nothing known but --algo, --pers and the node's script. */
-static void replay_as_unlisted(const json_t *fixture, const struct block_chain *listed)
+/* Up to the coinbase's script, and after it, the job's block is the recorded one. */
+static void assert_same_but_for_script(const struct block_job *job, const char *recorded)
 {
-    const json_t *pow = json_object_get(fixture, "pow");
-    char size[16];
-    snprintf(size, sizeof size, "%d,%d", (int)json_integer_value(json_object_get(pow, "n")),
-             (int)json_integer_value(json_object_get(pow, "k")));
-    const struct block_choice choice = {
-        .algorithm = pow ? size : listed->pow.eras[0].pow.algorithm->name,
-        .pers = text_of(pow, "personalization"),
-    };
-    struct block_chain chain;
-    struct block_payout payout;
-    struct error error;
-    assert_true(block_chains_recognise(&known_chains, &chain, &error,
-                                       &(struct block_identity){.subversion = "/Fork:1/"},
-                                       &choice));
-    assert_false(block_address_known(&chain));
-    chain.coinbase_version = listed->coinbase_version;
-    chain.witness_max = listed->witness_max;
-    assert_true(block_payout_from_script(&chain, &payout, &error,
-                                         text_of(fixture, "payout_address"),
-                                         text_of(fixture, "payout_script")));
-    replay_with(fixture, &chain, &payout);
+    static const char outpoint_end[] = "00ffffffff";
+    char *built = block_job_proposal(job);
+    const char *ours = built + 160, *theirs = recorded + 160;
+    size_t front = (size_t)(strstr(ours, outpoint_end) - ours) + strlen(outpoint_end);
+    assert_memory_equal(ours, theirs, front);
+    uint8_t our_size, their_size;
+    assert_true(block_hex_decode(&our_size, 1, ours + front));
+    assert_true(block_hex_decode(&their_size, 1, theirs + front));
+    assert_string_equal(ours + front + 2 + 2 * (size_t)our_size,
+                        theirs + front + 2 + 2 * (size_t)their_size);
+    free(built);
 }
 
-static void replay(const char *name, json_t *fixture)
+/* Another miner put 8 bytes after the height, where adit has its extranonce or nothing. */
+static void replay_foreign(const json_t *original, const struct block_chain *chain,
+                           const struct block_payout *payout)
+{
+    json_t *fixture = json_deep_copy(original), *template = json_object_get(fixture, "template");
+    const struct block_job *job = job_of(fixture, chain, payout);
+    assert_int_equal(job->payee, BLOCK_PAYEE_CHECKED);
+    if (job->coinbase.extranonce_size) {
+        assert_same_but_for_script(job, text_of(fixture, "block_hex"));
+        json_object_set_new(template, "coinbasetxn",
+                            json_pack("{sO}", "data", json_object_get(fixture, "coinbase_hex")));
+    } else if (!job->node_coinbase) {
+        const char *script = text_of(fixture, "coinbase_script_sig");
+        json_object_set_new(template, "coinbaseaux",
+                            json_pack("{ss}", "flags", script + strlen(script) - 16));
+    }
+    block_job_release(job);
+    rebuild(fixture, chain, job_of(fixture, chain, payout));
+    json_decref(fixture);
+}
+
+static void replay_fixture(const char *name, json_t *fixture)
 {
     json_t *template = json_object_get(fixture, "template");
     /* Bitcoin Gold's blocks before its fork are SHA-256d work, which adit does not mine. */
     if (!template || !json_object_get(fixture, "block_hex") || strstr(name, "prefork"))
         return;
     imitate_variant(name, fixture, template);
-    struct block_chain chain = chain_of(name, fixture);
-    struct block_payout payout = payout_to(&chain, text_of(fixture, "payout_address"));
-    replay_with(fixture, &chain, &payout);
-    replay_as_unlisted(fixture, &chain);
+    const char *address = text_of(fixture, "payout_address");
+    struct block_chain listed = chain_of(name, fixture, true);
+    struct block_payout payout = payout_to(&listed, address);
+    replay_foreign(fixture, &listed, &payout);
+
+    /* As an unlisted fork would be mined: nothing known but --algo, --pers and the node's script.
+     */
+    struct block_chain chain = chain_of(name, fixture, false);
+    assert_false(block_address_known(&chain));
+    chain.coinbase_version = listed.coinbase_version;
+    chain.witness_max = listed.witness_max;
+    struct error error;
+    assert_true(block_payout_from_script(&chain, &payout, &error, address,
+                                         text_of(fixture, "payout_script")));
+    replay_foreign(fixture, &chain, &payout);
     replayed++;
 }
 
-static void recorded_blocks_are_rebuilt(void **state)
+static void other_miners_blocks_are_rebuilt(void **state)
 {
     (void)state;
-    test_each_fixture("*/*.json", replay);
+    replayed = 0;
+    test_each_fixture("*/*.json", replay_fixture);
     assert_in_range(replayed, 46, 1000);
+}
+
+static void replay_recording(const char *name, json_t *recording)
+{
+    if (!json_object_get(recording, "template") || !json_object_get(recording, "block_hex"))
+        return;
+    struct block_chain chain = chain_of(name, recording, true);
+    struct block_payout payout = payout_to(&chain, text_of(recording, "payout_address"));
+    const struct block_job *job = job_of(recording, &chain, &payout);
+    const json_t *reward = json_object_get(recording, "reward");
+    if (reward)
+        assert_int_equal(job->reward, json_integer_value(reward));
+    rebuild(recording, &chain, job);
+    replayed++;
+}
+
+static void our_recorded_blocks_are_rebuilt(void **state)
+{
+    (void)state;
+    replayed = 0;
+    test_each_recording("*/*.json", replay_recording);
+    assert_in_range(replayed, 3, 1000);
 }
 
 static void assert_root_at(const struct block_job *job, size_t offset, const char *expected)
@@ -234,7 +293,8 @@ static void another_algorithms_tip_says_nothing(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(recorded_blocks_are_rebuilt),
+        cmocka_unit_test(our_recorded_blocks_are_rebuilt),
+        cmocka_unit_test(other_miners_blocks_are_rebuilt),
         cmocka_unit_test(zebra_templates_give_the_right_roots),
         cmocka_unit_test(the_tip_tells_wrong_parameters),
         cmocka_unit_test(an_equihash_tip_may_miss_its_own_target),
