@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool rpc_path_join(char out[PATH_MAX], struct error *error, const char *directory, const char *name)
@@ -65,4 +66,15 @@ bool rpc_path_default(char out[PATH_MAX], struct error *error, const char *name)
             return rpc_path_join(out, error, moved, rest);
     }
     return rpc_path_typed(out, error, "", name);
+}
+
+void rpc_path_make_directories(const char *path)
+{
+    if (access(path, F_OK) == 0)
+        return;
+    char directory[PATH_MAX];
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        snprintf(directory, sizeof directory, "%.*s", (int)(slash - path), path);
+        mkdir(directory, 0700);
+    }
 }

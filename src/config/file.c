@@ -49,6 +49,18 @@ static bool unquote(char **value, struct error *error)
                             "quote is part of it, put the whole value in quotes");
 }
 
+/* What web pages make of quotes and spaces. In a password or a worker's name it would go unseen. */
+static bool has_pasted_mark(const char *text)
+{
+    static const char *const marks[] = {"\u2018", "\u2019", "\u201c", "\u201d", "\u00a0", "\u200b"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        const char *mark = strstr(text, marks[i]);
+        if (mark && (mark == text || strcmp(text + strlen(text) - strlen(marks[i]), marks[i]) == 0))
+            return true;
+    }
+    return false;
+}
+
 /* Removes quotes and a trailing comment. Where the comment could be part of the value, as in a
  * password or in "/mnt/disk #2", it refuses to guess. */
 static bool read_value(char **value, struct error *error, const struct options_type *type)
@@ -67,7 +79,10 @@ static bool read_value(char **value, struct error *error, const struct options_t
                          "value in quotes",
                          *mark);
     *end = '\0';
-    return true;
+    return !has_pasted_mark(*value) ||
+           error_set(error,
+                     "the value begins or ends with a curly quote or an invisible character; "
+                     "remove that, or put the value in plain quotes");
 }
 
 static bool set_option(const struct reader *reader, struct error *error,

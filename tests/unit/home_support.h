@@ -45,11 +45,7 @@ static inline const char *home_path(const char *name)
 
 static inline void home_write_bytes(const char *name, const char *bytes, size_t size)
 {
-    char directory[PATH_MAX];
-    for (const char *slash = name; (slash = strchr(slash + 1, '/'));) {
-        snprintf(directory, sizeof directory, "%.*s", (int)(slash - name), name);
-        mkdir(directory, 0700);
-    }
+    rpc_path_make_directories(name);
     FILE *file = fopen(name, "w");
     assert_non_null(file);
     assert_int_equal(fwrite(bytes, 1, size, file), size);

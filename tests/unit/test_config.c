@@ -101,6 +101,8 @@ static void doubtful_passwords_are_refused_unquoted(void **state)
         "pass hunter=2",
         "pass hunter2",
         "password = hunter2",
+        "pass = \u201chunter\u201d",
+        "pass =\u00a0hunter",
         "url = http://me:hunter #2@host:1",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
