@@ -14,6 +14,7 @@ from node.encoding import from_shown, shown
 from node.ledger import Ledger, Submission
 from node.methods import UNKNOWN_METHOD, CallError, Methods
 from node.settings import Settings
+from node.template import Json
 from node.web import Credentials, Reply, Request, WebServer
 from node.zebra import ZebraMethods
 from node.zmtp import Publisher
@@ -121,16 +122,34 @@ class Node:
             self._places.release()
 
     def _execute(self, body: bytes) -> Reply:
-        status, call_id, result, error = 200, None, None, None
         try:
-            call_id, method, params = _parse(body)
-            result = self._call(method, params)
+            request = json.loads(body)
+        except ValueError:
+            request = None
+        status = 200
+        answer: Json | list[Json]
+        if isinstance(request, list):
+            answer = [self._respond(call, in_batch=True) for call in request]
+        else:
+            answer = self._respond(request, in_batch=False)
+            if answer.get("error") and not self._is_zebra:
+                status = 404 if answer["error"]["code"] == UNKNOWN_METHOD else 500
+        return Reply(status, json.dumps(answer, separators=(",", ":")).encode() + b"\n")
+
+    def _respond(self, call: Any, in_batch: bool) -> Json:
+        answer: Json = {"result": None, "error": None, "id": None}
+        is_strict = self._is_zebra and in_batch
+        try:
+            answer["id"], method, params = _parse(call)
+            is_strict |= self._is_zebra and call.get("jsonrpc") == "2.0"
+            if is_strict and call.get("jsonrpc") != "2.0":
+                raise CallError(-32600, "Invalid request")
+            answer["result"] = self._call(method, params)
         except CallError as failure:
-            error = {"code": failure.code, "message": str(failure)}
-            if not self._is_zebra:
-                status = 404 if failure.code == UNKNOWN_METHOD else 500
-        text = json.dumps({"result": result, "error": error, "id": call_id}, separators=(",", ":"))
-        return Reply(status, text.encode() + b"\n")
+            answer["error"] = {"code": failure.code, "message": str(failure)}
+        if is_strict:
+            del answer["result" if answer["error"] else "error"]
+        return answer
 
     def _call(self, method: str, params: list[Any]) -> object:
         with self._ledger.changed:
@@ -143,9 +162,8 @@ class Node:
                 raise CallError(-1, f"{method}: {failure}") from failure
 
 
-def _parse(body: bytes) -> tuple[object, str, list[Any]]:
+def _parse(call: Any) -> tuple[object, str, list[Any]]:
     try:
-        call = json.loads(body)
         return call.get("id"), str(call["method"]), list(call.get("params", []))
     except (AttributeError, KeyError, TypeError, ValueError):
         raise CallError(-32700, "Parse error") from None
