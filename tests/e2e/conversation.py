@@ -45,16 +45,21 @@ class Conversation:
 
     def _ask(self, step: str, method: str, *params: object, patience: float = TIMEOUT) -> Any:
         request = {"jsonrpc": "1.0", "id": 1, "method": method, "params": params}
+        return self._post(step, request, patience).get("result")
+
+    def _post(self, step: str, request: object, patience: float = TIMEOUT) -> Json:
         pool = ThreadPoolExecutor()
         try:
             reply = pool.submit(self._rpc.post, json.dumps(request).encode()).result(patience)
-            self.replies[step] = {"status": reply.status, **json.loads(reply.body or "{}")}
+            body = json.loads(reply.body or "{}")
+            members = {"batch": body} if isinstance(body, list) else body
+            self.replies[step] = {"status": reply.status, **members}
         except TimeoutError:
             self.replies[step] = {"status": "no answer"}
         except HTTPException:
             self.replies[step] = {"status": "hangs up"}
         pool.shutdown(wait=False)
-        return self.replies[step].get("result")
+        return self.replies[step]
 
     def _template(self, step: str) -> Json:
         template = dict(self._ask(step, "getblocktemplate", self._request))
@@ -84,6 +89,9 @@ class Conversation:
         self._ask("genesis", "getblockhash", 0)
         self._ask("height above the tip", "getblockhash", 9)
         self._ask("header of an unknown block", "getblockheader", NO_SUCH_BLOCK)
+        for version in ("1.0", "2.0"):
+            call = {"jsonrpc": version, "method": "getblockhash"}
+            self._post(f"batch of {version}", [call | {"id": n, "params": [n]} for n in (0, 9)])
         known, self._rpc = self._rpc, Rpc(self._rpc.url, "wrong:password")
         self._ask("wrong password", "getblockcount")
         self._rpc = known
@@ -114,6 +122,9 @@ def gist(replies: dict[str, Json]) -> dict[str, object]:
     """What must be the same whenever a conversation is held: no hashes, times or error texts."""
     facts: dict[str, object] = {}
     for step, reply in replies.items():
+        for each in reply.get("batch", []):
+            members = sorted(each.keys() & {"result", "error"})
+            facts |= gist({f"{step}: {each['id']} with {members}": {"status": None, **each}})
         result = reply.get("result")
         if isinstance(result, dict):
             for key in result.keys() & _READ.split():

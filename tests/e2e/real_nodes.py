@@ -16,7 +16,7 @@ from typing import Any
 
 import pytest
 
-from harness import TIMEOUT, Adit, Rpc, RpcError, free_port, wait_until
+from harness import TIMEOUT, Adit, Proxy, Rpc, RpcError, free_port, wait_until
 from node.chains import Family
 
 # Debian's /usr/bin/litecoind is a wrapper that writes to ~/.litecoin.
@@ -27,7 +27,7 @@ PAYOUT_KEY = "cMahea7zqjxrtgAbB7LSGbcQUr1uX1ojuat9jZodMN87JcbXMTcA"
 PAYOUT_SCRIPT = "76a914751e76e8199196d454941c45d1b3a323f1433bd688ac"
 TEST_ADDRESS = "mrCDrCybB6J1vRfbwM5hemdJz73FwDBC8r"
 
-# A setting's value, or None to leave it out.
+# A setting's value, a list of values for one that is repeated, or None to leave it out.
 Settings = dict[str, object]
 
 _ISOLATED: Settings = {"dnsseed": 0, "discover": 0, "listenonion": 0, "upnp": 0}
@@ -38,14 +38,16 @@ _PRIVATE: Settings = {"maxtipage": 2**31 - 1, "minimumchainwork": "00", "peertim
 
 @dataclass(frozen=True)
 class Software:
-    """One node program. `folder` is its default data directory, under the home directory."""
+    """A chain's node program. `folder` is its default data directory, under the home directory."""
 
     program: str
+    chain: str
     folder: str
     conf: str
     addresses: dict[str, str]
     settings: Settings = field(default_factory=dict)
     rules: tuple[str, ...] = ("segwit",)
+    args: tuple[str, ...] = ()
     mine_args: tuple[str, ...] = ()
     family: Family = Family.CORE
 
@@ -66,6 +68,7 @@ class Software:
 
 LITECOIN = Software(
     "litecoind",
+    "litecoin",
     ".litecoin",
     "litecoin.conf",
     {"regtest": TEST_ADDRESS},
@@ -74,6 +77,7 @@ LITECOIN = Software(
 )
 MYRIADCOIN = Software(
     "myriadcoind",
+    "myriadcoin",
     ".myriadcoin",
     "myriadcoin.conf",
     {
@@ -85,6 +89,7 @@ MYRIADCOIN = Software(
 )
 BITCOIN_GOLD = Software(
     "bgoldd",
+    "bitcoin-gold",
     ".bitcoingold",
     "bitcoingold.conf",
     {"main": "GUXByHDZLvU4DnVH9imSFckt3HEQ5cFgE5", "test": TEST_ADDRESS, "regtest": TEST_ADDRESS},
@@ -95,6 +100,7 @@ BITCOIN_GOLD_FULL_SIZE = replace(BITCOIN_GOLD, program="bgoldd-fullsize", settin
 # As released, auroracoind leaves some regtest parameters unset. Give it the main network's.
 AURORACOIN = Software(
     "auroracoind",
+    "auroracoin",
     ".auroracoin",
     "auroracoin.conf",
     {"regtest": "stGGcqSupoFABvkuJe5Uvei7RfuQZbHqrK"},
@@ -104,15 +110,47 @@ _ZCASH_ADDRESS = "tmLPctKo9j49rtCSKpwEBpLBeykiTGomGQs"
 _ZCASHD: Settings = {"minetolocalwallet": 0, "showmetrics": 0}
 BITCOINZ = Software(
     "bitcoinzd",
+    "bitcoinz",
     ".bitcoinz",
     "bitcoinz.conf",
     {"regtest": _ZCASH_ADDRESS},
     _ZCASHD | {"mineraddress": _ZCASH_ADDRESS},
     family=Family.ZCASHD,
 )
+# bitcoinzd with one change: regtest has the main network's Equihash size, 144,5.
+BITCOINZ_FULL_SIZE = replace(BITCOINZ, program="bitcoinzd-fullsize")
+_YCASH_ADDRESS = "smPim6gsfV5Rh7nMrJXGHzGzNM7ccxfTv5g"
+YCASH = Software(
+    "ycashd",
+    "ycash",
+    ".ycash",
+    "ycash.conf",
+    {"test": _YCASH_ADDRESS, "regtest": _YCASH_ADDRESS},
+    _ZCASHD | {"mineraddress": _YCASH_ADDRESS},
+    family=Family.ZCASHD,
+)
+# ycashd with one change: regtest takes 192,7 from the Ycash upgrade on, as the other networks do.
+YCASH_FULL_SIZE = replace(
+    YCASH,
+    program="ycashd-fullsize",
+    args=("-nuparams=5ba81b19:1", "-nuparams=76b809bb:1", "-nuparams=374d694f:1"),
+)
+_KOMODO_ADDRESS = "RKxTdfmtxtfLDKZBgx6SvNkBtNu9jRYnLh"
+# A smart chain of our own, which has the main network's rules and checks 200,9 work.
+KOMODO = Software(
+    "komodod",
+    "komodo",
+    ".komodo/SOLO",
+    "SOLO.conf",
+    {"main": _KOMODO_ADDRESS},
+    _ZCASHD | {"mineraddress": _KOMODO_ADDRESS, "server": 1, "testnode": 1},
+    args=("-ac_name=SOLO", "-ac_supply=1000", "-ac_reward=300000000", "-ac_sapling=1"),
+    family=Family.ZCASHD,
+)
 # Its settings are tables of zebrad.toml, and `chain` is [network]. See real_zebra.py.
 ZEBRA = Software(
     "zebrad",
+    "zcash",
     ".cache/zebra",
     "../../.config/zebrad.toml",
     {"test": _ZCASH_ADDRESS, "regtest": _ZCASH_ADDRESS},
@@ -150,6 +188,7 @@ class RealNode:
         self._peer: socket.socket | None = None
         self.peer_port = free_port()
         self.software = software
+        self.network = network
         self.address = software.addresses[network]
         self.payout = ["--coinbase-addr", self.address]
         self.datadir = home / software.folder
@@ -178,12 +217,15 @@ class RealNode:
         lines = [_NETWORKS[network][0]]
         peers: Settings
         if self.software.family is Family.ZCASHD:
-            peers = {"listen": 0, "maxconnections": 0}
+            peers = {"listen": 0, "maxconnections": 0, "connect": f"127.0.0.1:{self.peer_port}"}
         else:
             lines.append(f"[{network}]")
             peers = {"connect": 0, "listen": 1, "bind": "127.0.0.1", "port": self.peer_port}
         chosen = _ISOLATED | _SMALL | _PRIVATE | peers | {"rpcport": port} | settings
-        return lines + [f"{key}={value}" for key, value in chosen.items() if value is not None]
+        for key, value in chosen.items():
+            values = value if isinstance(value, list) else [value]
+            lines += [f"{key}={each}" for each in values if each is not None]
+        return lines
 
     def _zebra_conf(self, network: str, port: int, settings: dict[str, Any]) -> list[str]:
         tables: dict[str, Settings] = {
@@ -208,7 +250,7 @@ class RealNode:
         output = self.datadir / "output"
         with output.open("w") as file:
             process = self._process = subprocess.Popen(
-                [self._path, *options],
+                [self._path, *self.software.args, *options],
                 env={"PATH": os.environ["PATH"], "HOME": str(self._home)},
                 stdin=subprocess.DEVNULL,
                 stdout=file,
@@ -257,10 +299,18 @@ class RealNode:
         payee, tries = address or self.address, 10**9
         return list(self.rpc("generatetoaddress", count, payee, tries, *self.software.mine_args))
 
-    def generate(self, adit: Adit, count: int, *args: object) -> list[str]:
+    def generate(
+        self,
+        adit: Adit,
+        count: int,
+        *args: object,
+        through: Proxy | None = None,
+        timeout: float = TIMEOUT,
+    ) -> list[str]:
         """Run `adit generate`, and require that the chain grew by exactly the ids it printed."""
         height = self.rpc.height()
-        ids = adit.run("generate", count, *self.args, *args).expect().lines
+        route = (through or self).args
+        ids = adit.run("generate", count, *route, *args, timeout=timeout).expect().lines
         assert len(ids) == count, f"{len(ids)} ids for {count} blocks"
         assert ids == self.rpc.ids_above(height), "the printed ids are not the node's new blocks"
         return ids

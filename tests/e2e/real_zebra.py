@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from harness import ROOT, RpcError, wait_until
+from harness import RpcError, wait_until
 from real_nodes import ZEBRA, RealNode
+from recordings import recorded
 
 # Valid addresses whose keys nobody has: Sapling, and unified with only an Orchard receiver.
 SAPLING = (
@@ -22,8 +22,6 @@ UNIFIED = (
 
 # One upgrade at each height from 3. Before that, the chain is on Canopy.
 EVERY_UPGRADE = {"NU5": 3, "NU6": 4, "NU6.1": 5, "NU6.2": 6, "NU6.3": 7, "NU7": 8}
-
-_GENESIS = ROOT / "tests" / "recorded" / "ycash" / "block-testnet-0.json"
 
 
 def upgrades(heights: dict[str, int]) -> dict[str, Any]:
@@ -57,7 +55,7 @@ def start_private(
     """
     network = _private_network(heights)
     peer = start_real(ZEBRA, "test", chain=network, mining=None)
-    assert peer.rpc("submitblock", json.loads(_GENESIS.read_text())["block_hex"]) is None
+    assert peer.rpc("submitblock", recorded("ycash/testnet-genesis")["block_hex"]) is None
     network["initial_testnet_peers"] = [f"127.0.0.1:{peer.peer_port}"]
     node = start_real(ZEBRA, "test", home, chain=network)
 

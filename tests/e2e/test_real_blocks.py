@@ -13,6 +13,7 @@ from real_coins import (
     transactions,
 )
 from real_nodes import AURORACOIN, BITCOIN_GOLD, BITCOINZ, LITECOIN, MYRIADCOIN, PAYOUT_SCRIPT
+from recordings import BlockRecorder
 
 MATURITY = 100
 SEGWIT_NODES = (LITECOIN, MYRIADCOIN, BITCOIN_GOLD)
@@ -52,7 +53,7 @@ def test_reward_can_be_spent_and_its_fee_is_claimed(adit, start_real, software, 
 
 
 @pytest.mark.parametrize("software", SEGWIT_NODES, ids=str)
-def test_dependent_legacy_and_witness_transactions(adit, start_real, software):
+def test_dependent_legacy_and_witness_transactions(adit, start_real, start_proxy, software):
     node = start_real(software)
     legacy, witness = open_address(node), open_address(node, witness=True)
     coin = reward(node, node.mine(MATURITY + 1, legacy)[0])
@@ -61,7 +62,9 @@ def test_dependent_legacy_and_witness_transactions(adit, start_real, software):
         coin = spend(node, coin, payee)
         sent.append(coin.txid)
 
-    full, empty = node.generate(adit, 2, *CPU, *node.payout)
+    recorder = BlockRecorder(node, start_proxy)
+    full, empty = recorder.generate(adit, 2, *CPU, *node.payout)
+    recorder.record("transactions", full)
     assert txids(node, full) == sent
     assert sum(each["hash"] != each["txid"] for each in transactions(node, full)[1:]) == 3
     assert txids(node, empty) == []
@@ -85,10 +88,12 @@ def test_litecoin_through_mweb_activation(adit, start_real):
     assert all("mweb" in node.rpc("getblock", block) for block in blocks)
 
 
-def test_bitcoin_gold_across_the_change_of_parameters(adit, start_real):
+def test_bitcoin_gold_across_the_change_of_parameters(adit, start_real, start_proxy):
     node = start_real(BITCOIN_GOLD, btgheight=None)
     node.mine(1999)
-    blocks = node.generate(adit, 4, *CPU, *node.payout)
+    recorder = BlockRecorder(node, start_proxy)
+    blocks = recorder.generate(adit, 4, *CPU, *node.payout)
+    recorder.record("96-5", blocks[-1], personalization="BgoldPoW")
     sizes = [len(node.rpc("getblock", block)["solution"]) // 2 for block in blocks]
     assert sizes == [36, 68, 68, 68]
 
@@ -107,12 +112,14 @@ def test_bitcoinz_upgrades_with_transactions(adit, start_real, tip):
 
 
 @pytest.mark.parametrize("network", ["main", "test"])
-def test_myriadcoin_under_public_network_rules(adit, start_real, network):
+def test_myriadcoin_under_public_network_rules(adit, start_real, start_proxy, network):
     """A private chain on the real genesis block: real difficulty, and segwit not yet active."""
     node = start_real(MYRIADCOIN, network)
-    for block in node.generate(adit, 3, *CPU, *node.payout):
+    recorder = BlockRecorder(node, start_proxy)
+    for block in recorder.generate(adit, 3, *CPU, *node.payout):
         assert node.rpc("getblock", block)["pow_algo"] == "groestl"
         assert reward(node, block).script == PAYOUT_SCRIPT
+    recorder.record(network, block)
 
 
 def test_auroracoin_waits_at_its_limit_on_consecutive_blocks(adit, start_real):

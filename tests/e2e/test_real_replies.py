@@ -7,21 +7,17 @@ from node.chains import CHAINS
 from real_nodes import LITECOIN, MYRIADCOIN, ZEBRA
 from recordings import record, recorded
 
-NODES = {
-    "litecoin": LITECOIN,
-    "myriadcoin": MYRIADCOIN,
-    "zcash": ZEBRA,
-}
+NODES = [LITECOIN, MYRIADCOIN, ZEBRA]
 
 
-@pytest.mark.parametrize(("chain", "software"), NODES.items(), ids=str)
-def test_real_node(start_real, chain, software):
-    replies = Conversation(start_real(software).rpc, CHAINS[chain]).replies
-    record(f"{chain}/replies", replies)
-    assert gist(replies) == gist(recorded(f"{chain}/replies"))
+@pytest.mark.parametrize("software", NODES, ids=str)
+def test_real_node(start_real, software):
+    replies = Conversation(start_real(software).rpc, CHAINS[software.chain]).replies
+    record(f"{software.chain}/replies", replies)
+    assert gist(replies) == gist(recorded(f"{software.chain}/replies"))
 
 
-@pytest.mark.parametrize("chain", NODES)
+@pytest.mark.parametrize("chain", [software.chain for software in NODES])
 def test_practice_node(start_node, chain):
     replies = Conversation(start_node(chain, height=0).rpc, CHAINS[chain]).replies
     assert gist(replies) == gist(recorded(f"{chain}/replies"))
