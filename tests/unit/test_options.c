@@ -160,12 +160,14 @@ static void urls_are_split_from_their_credentials(void **state)
 }
 
 #define ID "00000000000000000000000000000000000000000000000000000000000000AB"
+#define ODD "00000000000000000000000000000000000000000000000000000000000000ABf"
+#define WHOLE "00000000000000000000000000000000000000000000000000000000000000ABff"
 
 static void generate_takes_its_controls(void **state)
 {
     (void)state;
     const struct options *options =
-        home_parse(ARGS("generate", "2", "mAddress", "--tx", ID, "--tx=" ID "ff", "--parent", ID,
+        home_parse(ARGS("generate", "2", "mAddress", "--tx", ID, "--tx", WHOLE, "--parent", ID,
                         "--seed", "0", "--block-time", "1800000000", "--wait", "--no-submit"));
     assert_string_equal(options->coinbase_addr, "mAddress");
     assert_int_equal(options->transactions.count, 2);
@@ -174,7 +176,7 @@ static void generate_takes_its_controls(void **state)
     assert_true(options->seed.is_set && options->seed.value == 0);
     assert_true(options->block_time == 1800000000 && options->wait && options->no_submit);
     home_refuse(ARGS("generate", "1", "--empty", "--tx", ID), "not both");
-    home_refuse(ARGS("generate", "1", "--tx", ID "f"), "in hex");
+    home_refuse(ARGS("generate", "1", "--tx", ODD), "in hex");
     home_refuse(ARGS("generate", "1", "--parent", "7"), "64 hex digits");
     home_refuse(ARGS("generate", "1", "mOne", "--coinbase-addr", "mOther"), "values differ");
     home_refuse(ARGS("--empty"), "only for `adit generate`");
