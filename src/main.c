@@ -1,11 +1,12 @@
 /* adit: reads the options and runs one command. src/cmd/mine.c tells the story of a block. */
 #include "src/cmd/cmd.h"
 #include "src/util/log.h"
+#include "src/util/output.h"
+#include "src/util/shutdown.h"
 
 #include <errno.h>
 #include <sodium.h>
 #include <string.h>
-#include <unistd.h>
 
 static enum exit_code run(const struct options *options)
 {
@@ -46,7 +47,8 @@ static bool asks_for_json(char **argv)
 
 int main(int argc, char **argv)
 {
-    /* First of all, since it wipes any password from the process list. */
+    output_reserve_descriptors();
+    /* At once, since it wipes any password from the process list. */
     struct error error;
     const struct options *options = options_parse(&error, argc, argv);
     if (!options) {
@@ -66,7 +68,5 @@ int main(int argc, char **argv)
         log_error("cannot write to stdout: %s", strerror(errno));
         code = EXIT_SYSTEM;
     }
-    /* Not exit(): the libraries' exit handlers would wait for a hung driver, or pull the ground
-     * from under threads that are still in a call. */
-    _exit((int)code);
+    shutdown_exit(code);
 }

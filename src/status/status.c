@@ -4,6 +4,7 @@
 #include "src/status/http.h"
 #include "src/status/terminal.h"
 #include "src/util/clock.h"
+#include "src/util/event.h"
 
 #include <systemd/sd-daemon.h>
 
@@ -26,6 +27,10 @@ enum exit_code status_start(struct miner *miner)
     if (!run.board || (place->host[0] && !api_start(run.board, &error, place))) {
         log_error("%s", error.text);
         return run.board ? EXIT_USAGE : EXIT_SYSTEM;
+    }
+    if (miner->options->on_event && !event_start(&error, miner->options->on_event)) {
+        log_error("%s", error.text);
+        return EXIT_SYSTEM;
     }
     sd_notify(0, "READY=1");
     return EXIT_DONE;
@@ -63,4 +68,5 @@ void status_stopping(void)
 void status_finish(void)
 {
     terminal_close();
+    event_finish();
 }

@@ -3,6 +3,7 @@
 #include "src/status/view.h"
 #include "src/util/format.h"
 #include "src/util/log.h"
+#include "src/util/output.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -75,7 +76,7 @@ void terminal_update(struct status_board *board)
 
     char *text = status_format(is_live ? write_view : write_summary, &report);
     if (text && is_live)
-        log_set_footer(text);
+        output_set_footer(text);
     else if (text)
         log_info("%s", text);
     free(text);
@@ -83,5 +84,5 @@ void terminal_update(struct status_board *board)
 
 void terminal_close(void)
 {
-    log_set_footer("");
+    output_set_footer("");
 }

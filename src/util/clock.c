@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-static struct timespec to_timespec(double seconds)
+struct timespec clock_timespec(double seconds)
 {
     double whole;
     double fraction = modf(seconds, &whole);
@@ -18,7 +18,7 @@ double clock_now(void)
 
 void clock_sleep(double seconds)
 {
-    struct timespec span = to_timespec(seconds);
+    struct timespec span = clock_timespec(seconds);
     nanosleep(&span, NULL);
 }
 
@@ -26,7 +26,7 @@ bool clock_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, double deadli
 {
     if (isinf(deadline))
         return pthread_cond_wait(condition, mutex) == 0;
-    struct timespec until = to_timespec(deadline);
+    struct timespec until = clock_timespec(deadline);
     return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until) == 0;
 }
 

@@ -9,6 +9,8 @@
 
 double clock_now(void);
 
+struct timespec clock_timespec(double seconds);
+
 void clock_sleep(double seconds);
 
 /* pthread_cond_wait, for no longer than until `deadline`. False once that has passed. */

@@ -1,9 +1,7 @@
 #include "src/util/log.h"
 
-#include <errno.h>
-#include <jansson.h>
-#include <pthread.h>
-#include <signal.h>
+#include "src/util/output.h"
+
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -13,26 +11,20 @@
 #include <time.h>
 #include <unistd.h>
 
-enum {
-    MESSAGE_MAX = 4096,
-    FOOTER_MAX = 32768,
-};
-
 static const struct {
     const char *name, *prefix, *colour;
+    enum output_rank rank;
 } levels[] = {
-    [LOG_LEVEL_DEBUG] = {"debug", "debug: ", "\033[2m"},
-    [LOG_LEVEL_INFO] = {"info", "", ""},
-    [LOG_LEVEL_NOTICE] = {"info", "", ""},
-    [LOG_LEVEL_WARN] = {"warning", "warning: ", "\033[33m"},
-    [LOG_LEVEL_ERROR] = {"error", "error: ", "\033[31m"},
+    [LOG_LEVEL_DEBUG] = {"debug", "debug: ", "\033[2m", OUTPUT_ROUTINE},
+    [LOG_LEVEL_INFO] = {"info", "", "", OUTPUT_ROUTINE},
+    [LOG_LEVEL_NOTICE] = {"info", "", "\033[1m", OUTPUT_VITAL},
+    [LOG_LEVEL_WARN] = {"warning", "warning: ", "\033[33m", OUTPUT_WARNING},
+    [LOG_LEVEL_ERROR] = {"error", "error: ", "\033[31m", OUTPUT_VITAL},
 };
 
 static _Atomic enum log_level threshold = LOG_LEVEL_INFO;
 static atomic_bool as_json;
-
-static pthread_mutex_t screen = PTHREAD_MUTEX_INITIALIZER;
-static char footer[FOOTER_MAX];
+static atomic_size_t dropped;
 
 void log_setup(enum log_level level, bool json)
 {
@@ -88,89 +80,34 @@ char *log_clean(char *out, size_t size, const char *text)
     return out;
 }
 
-static bool is_capable_terminal(int stream)
-{
-    const char *term = getenv("TERM");
-    return isatty(stream) && term && strcmp(term, "dumb") != 0;
-}
-
 bool log_has_colour(int stream)
 {
     const char *refusal = getenv("NO_COLOR");
-    return is_capable_terminal(stream) && !(refusal && *refusal);
+    return output_is_terminal(stream) && !(refusal && *refusal);
 }
 
 bool log_is_live(void)
 {
-    pid_t foreground = tcgetpgrp(STDERR_FILENO); /* fails unless it is our controlling terminal */
-    return !as_json && threshold <= LOG_LEVEL_INFO && is_capable_terminal(STDERR_FILENO) &&
-           (foreground < 0 || foreground == getpgrp());
-}
-
-/* The cursor rests at the top of the footer. So one "erase below" removes it, however the terminal
- * has rewrapped it since, and a shell that takes over after a kill finds no mode left set. The
- * erasing starts in column 2, because tmux saves a screen that is erased from its corner. */
-static const char erase_footer[] = "\033[2G\033[J\r\033[K";
-
-/* On Ctrl-Z, so that the shell does not write over the footer. */
-static void erase_and_stop(int number)
-{
-    (void)number;
-    if (write(STDERR_FILENO, erase_footer, sizeof erase_footer - 1) >= 0)
-        raise(SIGSTOP);
-}
-
-/* What removes the footer from the screen. In the background it is gone already, and is dropped. */
-static const char *footer_eraser(void)
-{
-    if (*footer && !log_is_live())
-        *footer = '\0';
-    return *footer ? erase_footer : "";
-}
-
-/* One write, so that nothing flickers. */
-static void draw(const char *eraser, const char *line, const char *next)
-{
-    static char text[2 * FOOTER_MAX + 32];
-    int rows = 0;
-    for (const char *c = next; *c; c++)
-        rows += *c == '\n';
-    /* Wrapping is off for the footer, or a wide character could spoil the count of rows. */
-    snprintf(text, sizeof text, rows ? "%s%s\033[?7l%s\033[?7h\033[%dA" : "%s%s", eraser, line,
-             next, rows);
-    fputs(text, stderr);
-}
-
-void log_set_footer(const char *lines)
-{
-    pthread_mutex_lock(&screen);
-    const char *eraser = footer_eraser();
-    snprintf(footer, sizeof footer, "%s", lines);
-    if (*eraser || *footer)
-        signal(SIGTSTP, *footer ? erase_and_stop : SIG_DFL);
-    draw(eraser, "", footer);
-    pthread_mutex_unlock(&screen);
+    return !as_json && threshold <= LOG_LEVEL_INFO && output_is_foreground();
 }
 
 bool log_print(const char *line)
 {
-    /* A full pipe on stdout must not hold up the log, so only a terminal is written under lock. */
-    bool shares_screen = isatty(STDOUT_FILENO);
-    if (shares_screen) {
-        pthread_mutex_lock(&screen);
-        draw(footer_eraser(), "", "");
-    }
-    bool written = puts(line) >= 0 && fflush(stdout) == 0;
-    int cause = errno;
-    if (shares_screen) {
-        draw("", "", footer);
-        pthread_mutex_unlock(&screen);
-    }
-    errno = cause;
-    return written;
+    return output_result(line);
 }
 
-static void format_json(char *line, size_t size, enum log_level level, const char *message)
+/* A string to free(), or NULL if memory is short. */
+PRINTF_LIKE(1) static char *new_line(const char *format, ...)
+{
+    char *line;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vasprintf(&line, format, arguments);
+    va_end(arguments);
+    return size < 0 ? NULL : line;
+}
+
+char *log_record(enum log_level level, const json_t *members, const char *message)
 {
     struct timespec now;
     struct tm utc;
@@ -178,40 +115,87 @@ static void format_json(char *line, size_t size, enum log_level level, const cha
     clock_gettime(CLOCK_REALTIME, &now);
     strftime(seconds, sizeof seconds, "%FT%T", gmtime_r(&now.tv_sec, &utc));
     json_t *time = json_sprintf("%s.%03ldZ", seconds, now.tv_nsec / 1000000);
+    level = members && level == LOG_LEVEL_DEBUG ? LOG_LEVEL_INFO : level;
     json_t *record =
         json_pack("{sossss}", "time", time, "level", levels[level].name, "message", message);
-    size_t length = json_dumpb(record, line, size - 2, JSON_COMPACT);
-    memcpy(line + length, "\n", 2);
+    json_object_update(record, (json_t *)members);
+    char *text = json_dumps(record, JSON_COMPACT);
+    char *line = text ? new_line("%s\n", text) : NULL;
+    free(text);
     json_decref(record);
+    return line;
 }
 
-static void format_plain(char *line, size_t size, enum log_level level, const char *message)
+static char *plain_line(enum log_level level, const char *message)
 {
     time_t now = time(NULL);
     struct tm local;
     char stamp[32];
     strftime(stamp, sizeof stamp, "%F %T", localtime_r(&now, &local));
     if (log_has_colour(STDERR_FILENO))
-        snprintf(line, size, "\033[2m%s\033[0m %s%s%s\033[0m\n", stamp, levels[level].colour,
-                 levels[level].prefix, message);
-    else
-        snprintf(line, size, "%s %s%s\n", stamp, levels[level].prefix, message);
+        return new_line("\033[2m%s\033[0m %s%s%s\033[0m\n", stamp, levels[level].colour,
+                        levels[level].prefix, message);
+    return new_line("%s %s%s\n", stamp, levels[level].prefix, message);
+}
+
+/* False if the line was dropped. */
+static bool put(enum output_rank rank, enum log_level level, const json_t *members,
+                const char *message)
+{
+    char *line = as_json ? log_record(level, members, message) : plain_line(level, message);
+    bool ok = line && output_log(rank, line);
+    free(line);
+    return ok;
+}
+
+static void report_drops(enum output_rank rank)
+{
+    size_t count = atomic_exchange(&dropped, 0);
+    if (count == 0)
+        return;
+    char message[128];
+    snprintf(message, sizeof message, "%zu routine lines were dropped while nobody read the log",
+             count);
+    if (!put(rank, LOG_LEVEL_WARN, NULL, message))
+        dropped += count;
+}
+
+void log_report_drops(void)
+{
+    report_drops(OUTPUT_WARNING);
+}
+
+void log_event(enum log_level level, const json_t *members, const char *message)
+{
+    if (level < threshold && !(as_json && members))
+        return;
+    report_drops(OUTPUT_ROUTINE);
+    bool is_about_block = json_object_get(members, "id") && (as_json || level > LOG_LEVEL_DEBUG);
+    dropped += !put(is_about_block ? OUTPUT_VITAL : levels[level].rank, level, members, message);
 }
 
 void log_write(enum log_level level, const char *format, ...)
 {
     if (level < threshold)
         return;
-    char message[MESSAGE_MAX];
+    char message[LOG_MESSAGE_MAX];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    log_clean(message, sizeof message, message);
+    log_event(level, NULL, log_clean(message, sizeof message, message));
+}
 
-    char line[2 * MESSAGE_MAX + 128]; /* JSON at most doubles clean text */
-    pthread_mutex_lock(&screen);
-    (as_json ? format_json : format_plain)(line, sizeof line, level, message);
-    draw(footer_eraser(), line, footer);
-    pthread_mutex_unlock(&screen);
+void log_block_hex(const char *hex)
+{
+    char *line = new_line("{\"block\":\"%s\"}\n", hex);
+    if (!line || !output_log(OUTPUT_VITAL, line))
+        fprintf(stderr, "{\"block\":\"%s\"}\n", hex); /* which needs no memory */
+    free(line);
+}
+
+void log_ring_bell(void)
+{
+    if (!as_json && output_is_terminal(STDERR_FILENO))
+        output_log(OUTPUT_ROUTINE, "\a");
 }
