@@ -170,7 +170,7 @@ void log_event(enum log_level level, const json_t *members, const char *message)
     if (level < threshold && !(as_json && members))
         return;
     report_drops(OUTPUT_ROUTINE);
-    bool is_about_block = json_object_get(members, "id") && (as_json || level > LOG_LEVEL_DEBUG);
+    bool is_about_block = json_object_get(members, "id") && level > LOG_LEVEL_DEBUG;
     dropped += !put(is_about_block ? OUTPUT_VITAL : levels[level].rank, level, members, message);
 }
 
