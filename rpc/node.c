@@ -13,7 +13,7 @@ enum {
 
 bool chain_key_equal(const struct chain_key *a, const struct chain_key *b)
 {
-    return strcmp(a->coin, b->coin) == 0 && strcmp(a->network, b->network) == 0 &&
+    return strcasecmp(a->coin, b->coin) == 0 && strcmp(a->network, b->network) == 0 &&
            strcmp(a->genesis, b->genesis) == 0;
 }
 

@@ -1,7 +1,7 @@
+#include "rpc/places.h"
 #include "src/cmd/cmd.h"
 #include "src/journal/store.h"
-#include "src/node/endpoints.h"
-#include "src/node/session.h"
+#include "src/node/best_chain.h"
 #include "src/util/log.h"
 #include "src/util/print.h"
 
@@ -15,16 +15,40 @@ struct row {
 };
 
 struct table {
+    const struct options *options;
     struct row *rows;
     size_t count, capacity;
     bool is_short; /* memory ran out */
 };
+
+/* A section that stands for many chains files each block under the name that its node gives. */
+static bool is_asked_for(const struct options *options, const struct chain_key *key)
+{
+    const struct options_chain *asked = &options->chain;
+    if (asked->network[0] && strcmp(asked->network, key->network) != 0)
+        return false;
+    if (!asked->name[0])
+        return true;
+    bool is_listed = false;
+    bool stands_for_many = false;
+    for (size_t i = 0; i < options->chains->count; i++) {
+        const struct block_chain *chain = &options->chains->items[i];
+        bool is_its = block_same_spelling(chain->coin, key->coin);
+        is_listed |= is_its;
+        if (is_its && block_chain_is(chain, asked->name))
+            return true;
+        stands_for_many |= block_chain_is(chain, asked->name) && !chain->genesis[0];
+    }
+    return !is_listed && stands_for_many;
+}
 
 static void add_row(void *context, const struct found_block *block, const struct outcome *outcome,
                     int file)
 {
     (void)file;
     struct table *table = context;
+    if (!is_asked_for(table->options, &block->chain))
+        return;
     if (table->count == table->capacity) {
         struct row *rows = reallocarray(table->rows, 2 * table->capacity + 64, sizeof *rows);
         table->is_short |= !rows;
@@ -49,7 +73,7 @@ static int by_time(const void *left, const void *right)
 }
 
 /* A record that a miner moves meanwhile may be read twice, but with pending ones first, not missed.
- */
+ * Of two records of a block, the settled one counts. */
 static bool read_table(struct table *table, struct error *error, const char *root)
 {
     for (enum journal_folder folder = 0; folder < JOURNAL_FOLDERS; folder++)
@@ -59,11 +83,16 @@ static bool read_table(struct table *table, struct error *error, const char *roo
         return true;
     qsort(table->rows, table->count, sizeof *table->rows, by_time);
     size_t kept = 1;
-    for (size_t i = 1; i < table->count; i++)
-        if (by_time(&table->rows[kept - 1], &table->rows[i]) != 0)
+    for (size_t i = 1; i < table->count; i++) {
+        struct row *last = &table->rows[kept - 1];
+        if (by_time(last, &table->rows[i]) != 0) {
             table->rows[kept++] = table->rows[i];
-        else
-            found_block_release(table->rows[i].block);
+            continue;
+        }
+        if (last->outcome.state == BLOCK_PENDING)
+            last->outcome = table->rows[i].outcome;
+        found_block_release(table->rows[i].block);
+    }
     table->count = kept;
     return !table->is_short || error_set(error, "out of memory");
 }
@@ -71,18 +100,26 @@ static bool read_table(struct table *table, struct error *error, const char *roo
 static bool consult(struct table *table, struct node_error *error, struct session *session)
 {
     struct error doubt;
-    if (!session_identify(session, error) || !session_check_synced(session, &doubt, error))
+    if (!session_check_synced(session, &doubt, error))
         return false;
-    for (size_t i = 0; i < table->count; i++) {
-        struct row *row = &table->rows[i];
-        struct rpc_place place;
-        if (row->is_checked || !chain_key_equal(&row->block->chain, &session->key))
-            continue;
-        if (!rpc_place(session->client, &place, &error->failure, &row->block->id,
-                       row->block->height))
+    for (size_t next = 0; next < table->count;) {
+        struct row *rows[RPC_PLACES_MAX];
+        struct chain_tip blocks[RPC_PLACES_MAX];
+        struct rpc_place places[RPC_PLACES_MAX];
+        size_t count = 0;
+        for (; next < table->count && count < RPC_PLACES_MAX; next++) {
+            const struct found_block *block = table->rows[next].block;
+            rows[count] = &table->rows[next];
+            blocks[count] = (struct chain_tip){.id = block->id, .height = block->height};
+            count += chain_key_equal(&block->chain, &session->key);
+        }
+        if (!rpc_places(session->client, places, &error->failure, session->identity.tip.height,
+                        blocks, count))
             return false;
-        row->outcome = outcome_at(&row->outcome, &place, session->chain.maturity);
-        row->is_checked = outcome_is_known(&place);
+        for (size_t i = 0; i < count; i++) {
+            rows[i]->outcome = outcome_at(&rows[i]->outcome, &places[i], session->chain.maturity);
+            rows[i]->is_checked = outcome_is_known(&places[i]);
+        }
     }
     return true;
 }
@@ -90,25 +127,24 @@ static bool consult(struct table *table, struct node_error *error, struct sessio
 static void check_table(struct table *table, const struct options *options)
 {
     static struct locate_nodes nodes;
-    struct node_error error;
-    struct error *why = &error.failure.error;
-    error_format(why, "no node of their chain was found");
-    if (locate_nodes(&nodes, why, options) != LOCATE_FOUND)
-        nodes.count = 0;
-    size_t unchecked = table->count;
-    for (size_t node = 0; node < nodes.count && unchecked > 0; node++) {
-        struct session session;
-        if (session_open(&session, why, options, &nodes.endpoints[node]) &&
-            consult(table, &error, &session))
-            error_format(why, "the node is of another chain, or has not reached their height");
-        rpc_close(session.client);
-        unchecked = 0;
-        for (size_t i = 0; i < table->count; i++)
-            unchecked += !table->rows[i].is_checked;
+    static struct best_chains best;
+    struct error why;
+    if (locate_nodes(&nodes, &why, options) == LOCATE_FOUND) {
+        error_format(&why, "the node is of another chain, or has not reached their height");
+        best_chains_find(&best, &why, options, &nodes);
     }
+    for (size_t i = 0; i < best.count; i++) {
+        struct node_error cause;
+        if (!consult(table, &cause, &best.sessions[i]))
+            why = cause.failure.error;
+        rpc_close(best.sessions[i].client);
+    }
+    size_t unchecked = 0;
+    for (size_t i = 0; i < table->count; i++)
+        unchecked += !table->rows[i].is_checked;
     if (unchecked > 0)
         log_warn("%zu of these states are as last recorded, and may have changed: %s", unchecked,
-                 why->text);
+                 why.text);
 }
 
 static json_t *row_json(const struct row *row)
@@ -138,7 +174,7 @@ static void print_row(const struct row *row)
 
 enum exit_code cmd_blocks(const struct options *options)
 {
-    struct table table = {0};
+    struct table table = {.options = options};
     struct error error;
     bool ok = read_table(&table, &error, options->state_dir);
     if (!ok)
@@ -146,7 +182,9 @@ enum exit_code cmd_blocks(const struct options *options)
     else if (table.count > 0)
         check_table(&table, options);
     else
-        log_info("no blocks are recorded in %s", options->state_dir ? options->state_dir : "~");
+        log_info("no blocks%s are recorded in %s",
+                 options->chain.name[0] || options->chain.network[0] ? " of that chain" : "",
+                 options->state_dir ? options->state_dir : "~");
 
     json_t *list = ok && options->json ? json_array() : NULL;
     for (size_t i = 0; i < table.count; i++) {

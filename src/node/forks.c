@@ -14,7 +14,8 @@ static void ask(struct forks *forks, struct nodes *nodes, size_t node, struct rp
 {
     struct rpc_invalid_tips invalid = {0};
     double now = clock_now();
-    if (!nodes_disagree(nodes, node)) {
+    uint32_t lead;
+    if (!nodes_disagree(nodes, &lead, node)) {
         if (forks->differs_since != 0)
             nodes_report_invalid_tips(nodes, node, &invalid);
         forks->differs_since = forks->asked = 0;
@@ -24,7 +25,7 @@ static void ask(struct forks *forks, struct nodes *nodes, size_t node, struct rp
         forks->differs_since = now;
     double interval = block_id_equal(tip, &forks->asked_tip) ? ASK_AGAIN : SPREADING;
     struct rpc_failure failure;
-    if (now < forks->differs_since + SPREADING ||
+    if ((lead <= 1 && now < forks->differs_since + SPREADING) ||
         (forks->asked != 0 && now < forks->asked + interval) ||
         !rpc_invalid_tips(client, &invalid, &failure))
         return;

@@ -252,13 +252,18 @@ bool nodes_have_started(struct nodes *nodes)
     return has_started;
 }
 
-bool nodes_disagree(struct nodes *nodes, size_t node)
+bool nodes_disagree(struct nodes *nodes, uint32_t *lead, size_t node)
 {
-    const struct failover_node *states = nodes->states;
+    const struct failover_node *own = &nodes->states[node];
     bool differs = false;
+    *lead = 0;
     pthread_mutex_lock(&nodes->lock);
-    for (size_t i = node + 1; i < nodes->count && states[node].has_tip; i++)
-        differs |= states[i].has_tip && !block_id_equal(&states[i].tip.id, &states[node].tip.id);
+    for (size_t i = node + 1; i < nodes->count && own->has_tip; i++) {
+        const struct failover_node *other = &nodes->states[i];
+        differs |= other->has_tip && !block_id_equal(&other->tip.id, &own->tip.id);
+        if (other->tip.height > own->tip.height + *lead)
+            *lead = other->tip.height - own->tip.height;
+    }
     pthread_mutex_unlock(&nodes->lock);
     return differs;
 }

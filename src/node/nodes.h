@@ -66,8 +66,8 @@ enum exit_code nodes_report_error(struct nodes *nodes, size_t node, const struct
 /* Whether any node has given a job yet. */
 bool nodes_have_started(struct nodes *nodes);
 
-/* Whether the node should be asked what it holds to be invalid: a later node has another tip. */
-bool nodes_disagree(struct nodes *nodes, size_t node);
+/* Whether a later node has another tip. `lead` is the most blocks by which one is ahead. */
+bool nodes_disagree(struct nodes *nodes, uint32_t *lead, size_t node);
 void nodes_report_invalid_tips(struct nodes *nodes, size_t node,
                                const struct rpc_invalid_tips *invalid);
 

@@ -243,3 +243,30 @@ def test_a_signal_during_submission_leaves_the_block_safe(adit, node, start_prox
     running.process.terminate()
     assert not running.wait(timeout=20).expect(Exit.UNFINISHED).out
     assert node.generate(adit, 1, *node.payout).lines == [found]
+
+
+def test_lists_one_chain(adit, node, start_node):
+    [test] = node.generate(adit, 1, *node.payout).lines
+    [regtest] = start_node().generate(adit, 1).lines
+    [zcash] = start_node("zcash").generate(adit, 1).lines
+    expected = {
+        "myriadcoin": {test, regtest},
+        "myriadcoin:test": {test},
+        "regtest": {regtest, zcash},
+        "zcash": {zcash},
+        "komodo": set(),
+    }
+    assert {chain: set(adit.blocks("--chain", chain)) for chain in expected} == expected
+
+
+@pytest.mark.parametrize("takes_batches", [True, False])
+def test_checks_many_records_in_few_calls(adit, litecoind, start_proxy, takes_batches):
+    ids = litecoind.generate(adit, 120)
+    litecoind.rpc("invalidateblock", ids[-3])
+    litecoind.mine(1)
+    proxy = start_proxy(litecoind.rpc)
+    if not takes_batches:
+        proxy.inject(faults.rpc_error(-32600, "Invalid request"), "batch")
+    states = [each["state"] for each in adit.blocks(*proxy.args).values()]
+    assert states == ["matured"] * 18 + ["accepted"] * 99 + ["orphaned"] * 3
+    assert (len(proxy.calls()) < 10) == takes_batches

@@ -8,15 +8,18 @@ import contextlib
 import math
 import os
 import shutil
+import threading
 
 import pytest
 
-from harness import Adit, Proxy
+from harness import Adit, PracticeNode, Proxy, faults
 from harness.random_faults import Run, Witness
 from node.chains import CHAINS
+from node.settings import Settings
 
 NODES = ["litecoind", "myriadcoin", "bitcoin-gold", "komodo", "zcash"]
-RUNS_EACH = math.ceil(int(os.environ.get("ADIT_FAULT_RUNS", "40")) / len(NODES))
+BACKUPS = ["behind", "dead fork", "frozen"]
+RUNS_EACH = math.ceil(int(os.environ.get("ADIT_FAULT_RUNS", "48")) / len(NODES + BACKUPS))
 
 pytestmark = pytest.mark.timeout(0)
 
@@ -36,10 +39,10 @@ def real_rivals(node):
     return add
 
 
-def play(folder, witness, seed):
+def play(folder, witness, seed, backup=()):
     """One run, in a fresh home. Gives the faults that struck."""
     adit, proxy = Adit(folder), Proxy(witness, folder / ".cookie")
-    run = Run(adit, proxy, witness, seed)
+    run = Run(adit, proxy, witness, seed, backup)
     with contextlib.closing(proxy):
         try:
             run.play()
@@ -65,5 +68,42 @@ def test_no_fault_loses_a_block(request, start_node, tmp_path, seed, name):
     struck = collections.Counter()
     for number in range(seed, seed + RUNS_EACH):
         struck.update(play(tmp_path / str(number), Witness(node.rpc, layout, add_rivals), number))
+    print(f"{RUNS_EACH} runs: {dict(struck.most_common())}")
+    assert struck
+
+
+@contextlib.contextmanager
+def disagreeing_nodes(folder, kind):
+    """A sound node, and the arguments for a backup of this kind."""
+    with contextlib.ExitStack() as stack:
+        node, backup = (
+            stack.enter_context(contextlib.closing(PracticeNode(Settings("myriadcoin"), cookie)))
+            for cookie in (folder / "first" / ".cookie", folder / "second" / ".cookie")
+        )
+        proxy = stack.enter_context(contextlib.closing(Proxy(backup.rpc, "user:backup")))
+        node.mine(20)
+        if kind == "dead fork":
+            backup.mine(20)
+            node.rpc("invalidateblock", node.rpc("getblockhash", 3))
+            node.mine(1, miner="sound")
+        elif kind == "frozen":
+            release = threading.Event()
+            stack.callback(release.set)
+            proxy.inject(faults.hold(release))
+        yield node, ["-o", proxy.url.replace("://", "://user:backup@")]
+
+
+@pytest.mark.parametrize("kind", BACKUPS)
+@pytest.mark.threads
+def test_no_fault_loses_a_block_among_nodes_that_disagree(tmp_path, seed, kind):
+    struck = collections.Counter()
+    for number in range(seed, seed + RUNS_EACH):
+        with disagreeing_nodes(tmp_path, kind) as (node, backup):
+            witness = Witness(
+                node.rpc,
+                CHAINS["myriadcoin"].layout,
+                lambda depth, node=node: node.mine(depth + 1, depth, miner="sound"),
+            )
+            struck.update(play(tmp_path / str(number), witness, number, backup))
     print(f"{RUNS_EACH} runs: {dict(struck.most_common())}")
     assert struck

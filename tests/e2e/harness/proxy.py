@@ -21,7 +21,7 @@ class Call:
     """One authorised request.
 
     `kind` is its method, except that getblocktemplate's other uses are `proposal` and `longpoll`,
-    and that submitblock without a block is `may_submit`.
+    and that submitblock without a block is `may_submit`. Several calls in one are a `batch`.
     """
 
     kind: str
@@ -34,6 +34,8 @@ class Call:
     def parse(cls, request: Request) -> Call:
         """Read a JSON-RPC request."""
         body = json.loads(request.body)
+        if isinstance(body, list):
+            return cls("batch", body, None, request, time.monotonic())
         kind, params = body["method"], body.get("params", [])
         if kind == "getblocktemplate" and params:
             if "mode" in params[0]:

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import random
+import shutil
 import signal
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from harness import faults
 from harness.client import Rpc
@@ -20,6 +24,7 @@ from node.web import Reply
 
 _SHORT_TIMEOUT = 1.0
 _LATE = "reply later than the timeout"
+_SLOW = (_LATE, "never answered")
 
 
 class Witness(Rpc):
@@ -41,7 +46,7 @@ class Witness(Rpc):
         call = json.loads(body)
         with self._lock:
             reply = self.node.post(body)
-            if call["method"] == "submitblock" and call["params"]:
+            if isinstance(call, dict) and call["method"] == "submitblock" and call["params"]:
                 found = block_id(call["params"][0], self.layout)
                 self.delivered.add(found)
                 self.crowned |= {found} & {self.node("getbestblockhash")}
@@ -68,14 +73,19 @@ class Blow:
 
 
 class Run:
-    """Draws a plan from `seed`; `play` carries it out, and `check` judges it."""
+    """Draws a plan from `seed`; `play` carries it out, and `check` judges it.
 
-    def __init__(self, adit: Adit, proxy: Proxy, witness: Witness, seed: int) -> None:
-        self._adit, self._proxy, self._witness = adit, proxy, witness
+    `backup` points adit at a second node, none of whose verdicts may count.
+    """
+
+    def __init__(
+        self, adit: Adit, proxy: Proxy, witness: Witness, seed: int, backup: Sequence[str] = ()
+    ) -> None:
+        self._adit, self._proxy, self._witness, self._backup = adit, proxy, witness, backup
         self._random = random.Random(seed)
         self._lock = threading.Lock()
         self._running: Running | None = None
-        self._in_contact = False
+        self._in_contact = self._is_impatient = False
         self._timers: list[threading.Timer] = []
         self._doomed: dict[str, str | None] = {}
         self._results: list[Result] = []
@@ -94,6 +104,8 @@ class Run:
             "node restarted": self._restart,
             "cookie replaced": self._replace_cookie,
             "warming up": faults.WARMING_UP,
+            "busy, and says to slow down": faults.reply(Reply(429)),
+            "busy gateway": faults.reply(Reply(502, b"<html>Bad Gateway</html>")),
             "busy": faults.BUSY,
             "busy, old style": faults.BUSY_OLD,
             "request lost": faults.LOSE_REQUEST,
@@ -114,6 +126,11 @@ class Run:
             "duplicate": lambda _call, forward: forward() and forward(),
             "inconclusive": faults.before(lambda: self._witness.overtake(0)),
             "inconclusive, yet accepted": faults.edit_result(lambda _result: "inconclusive"),
+            "the node's disk fails": faults.rpc_error(-25, "Failed to write block"),
+            "the node fails inside": faults.result("rejected"),
+            "the node's clock is behind": faults.result("time-too-new"),
+            "never answered": self._never_answer,
+            "record copied": self._copy_records,
             "null to a rejected block": self._doom(None),
             "rejection": self._doom("bad-cb-amount"),
         }
@@ -150,6 +167,15 @@ class Run:
     def _kill(self) -> None:
         wait_until(lambda: self._running, "the process").process.kill()
 
+    def _never_answer(self, _call: Call, _forward: Forward) -> None:
+        time.sleep(_SHORT_TIMEOUT + 0.1)
+
+    def _copy_records(self, _call: Call, _forward: Forward) -> None:
+        self._kill()
+        for record in list(self._adit.state_dir.glob("pending/*.jsonl")):
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copy(record, record.with_suffix(".bak.jsonl"))
+
     def _doom(self, verdict: str | None) -> Fault:
         def fault(call: Call, forward: Forward) -> Reply | None:
             found = block_id(call.params[0], self._witness.layout)
@@ -181,11 +207,12 @@ class Run:
         return fault(call, forward) if fault else forward()
 
     def _generate(self) -> Result:
-        impatient = any(blow.name == _LATE and blow.times for blow in self._plan)
-        timeout = _SHORT_TIMEOUT if impatient else 60
+        self._is_impatient = any(blow.name in _SLOW and blow.times for blow in self._plan)
+        timeout = _SHORT_TIMEOUT if self._is_impatient else 60
         self._in_contact, self._running = False, None
+        nodes = [*self._proxy.args, *self._backup]
         running = self._running = self._adit.start(
-            "generate", self._count, *CPU, *self._proxy.args, "--rpc-timeout", timeout, "-D"
+            "generate", self._count, *CPU, *nodes, "--rpc-timeout", timeout, "-D"
         )
         if self._kill_after is not None and not self._results:
             self.struck.append("kill at a random time")
@@ -205,7 +232,7 @@ class Run:
             excused = {Exit.DONE, -signal.SIGKILL, *([Exit.REJECTED] if self._doomed else [])}
             if not self._witness.has_all(self._results[-1].lines):
                 excused.add(Exit.UNFINISHED)
-            slow_start = code == Exit.NODE and not self._in_contact and _LATE in self.description
+            slow_start = code == Exit.NODE and not self._in_contact and self._is_impatient
             assert code in excused or slow_start, f"exit {code}"
         self._proxy.clear()
 
@@ -214,12 +241,17 @@ class Run:
         witness = self._witness
         recorded = self._adit.blocks()
         finds = self._adit.blocks("-o", witness.url, "--cookie", witness.credentials)
+        assert witness.has_all(self._results[-1].lines) or self._is_late_reorganisation(), (
+            "exit 0 with a block that is off the chain"
+        )
         chain = set(witness.node.ids_above(self._base))
         offered = set(submitted(self._proxy, witness.layout))
         printed = [line for result in self._results for line in result.lines]
 
         assert offered <= finds.keys(), "a submitted block is not in the journal"
-        assert finds.keys() <= witness.delivered | self._doomed.keys(), "a block was lost"
+        assert finds.keys() <= witness.delivered | self._doomed.keys() | self._outrun(finds), (
+            "a block was lost"
+        )
         assert len(self._results[-1].lines) == self._count, "the count is wrong"
         assert len(set(printed)) == len(printed), "a block was counted twice"
         assert set(printed) <= witness.crowned, "a block was counted that was never the tip"
@@ -230,6 +262,19 @@ class Run:
         for found, find in recorded.items():
             possible = {"accepted": witness.crowned, "rejected": self._doomed.keys()}
             assert found in possible.get(find["state"], [found]), f"false record: {find}"
+
+    def _outrun(self, finds: dict[str, dict[str, Any]]) -> set[str]:
+        """Blocks that a fault kept from the node until a rival had taken their height."""
+        has_rival = {"rival block", "reorganisation", "inconclusive"} & set(self.struck)
+        is_kept = {"never answered", "the node fails inside", "the node's clock is behind"}
+        if not (has_rival and is_kept & set(self.struck)):
+            return set()
+        return {found for found, find in finds.items() if find["state"] == "orphaned"}
+
+    def _is_late_reorganisation(self) -> bool:
+        """No run can know of one that came after it saw its last block on the chain."""
+        last = self._results[-1].lines[-1]
+        return "reorganisation" in self.struck and not self._witness.has_all([last])
 
     def _true_states(self, found: str, chain: set[str]) -> tuple[str, ...]:
         if found in self._doomed:

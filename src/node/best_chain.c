@@ -1,0 +1,79 @@
+#include "src/node/best_chain.h"
+
+#include "src/node/failover.h"
+
+#include <string.h>
+
+struct candidate {
+    struct session session;
+    bool is_invalid;
+    bool is_synced;
+};
+
+/* Marks the candidates whose chains the judge holds to be invalid. */
+static void hear_objections(struct candidate *candidates, size_t count, struct session *judge)
+{
+    struct rpc_invalid_tips invalid;
+    struct rpc_failure failure;
+    bool has_asked = false;
+    for (size_t i = 0; i < count; i++) {
+        struct session *other = &candidates[i].session;
+        if (!chain_key_equal(&other->key, &judge->key) ||
+            block_id_equal(&other->identity.tip.id, &judge->identity.tip.id))
+            continue;
+        if (!has_asked && !rpc_invalid_tips(judge->client, &invalid, &failure))
+            return;
+        has_asked = true;
+        bool follows;
+        candidates[i].is_invalid |=
+            rpc_follows_any(other->client, &follows, &failure, &invalid) && follows;
+    }
+}
+
+static bool is_better(const struct candidate *a, const struct candidate *b)
+{
+    const struct chain_tip *own = &a->session.identity.tip;
+    const struct chain_tip *other = &b->session.identity.tip;
+    if (a->is_invalid != b->is_invalid)
+        return b->is_invalid;
+    if (failover_is_ahead(own, other) || failover_is_ahead(other, own))
+        return failover_is_ahead(own, other);
+    if (a->is_synced != b->is_synced)
+        return a->is_synced;
+    return memcmp(&own->id, &other->id, sizeof own->id) < 0;
+}
+
+void best_chains_find(struct best_chains *best, struct error *why, const struct options *options,
+                      const struct locate_nodes *endpoints)
+{
+    static struct candidate candidates[OPTIONS_URLS_MAX];
+    size_t count = 0;
+    for (size_t i = 0; i < endpoints->count; i++) {
+        struct session *session = &candidates[count].session;
+        struct node_error error;
+        struct error doubt;
+        if (session_open(session, &error.failure.error, options, &endpoints->endpoints[i]) &&
+            session_identify(session, &error)) {
+            candidates[count].is_invalid = false;
+            candidates[count++].is_synced = session_check_synced(session, &doubt, &error);
+        } else {
+            *why = error.failure.error;
+            rpc_close(session->client);
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        hear_objections(candidates, count, &candidates[i].session);
+
+    best->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t winner = count;
+        for (size_t j = 0; j < count; j++)
+            if (chain_key_equal(&candidates[j].session.key, &candidates[i].session.key) &&
+                (winner == count || is_better(&candidates[j], &candidates[winner])))
+                winner = j;
+        if (winner == i)
+            best->sessions[best->count++] = candidates[i].session;
+        else
+            rpc_close(candidates[i].session.client);
+    }
+}

@@ -1,0 +1,17 @@
+/* Asks several nodes once, to find those on the best chains. The order of the nodes is of no
+ * account. */
+#pragma once
+
+#include "src/node/endpoints.h"
+#include "src/node/session.h"
+
+/* One identified session for each chain that the nodes serve. */
+struct best_chains {
+    struct session sessions[OPTIONS_URLS_MAX];
+    size_t count;
+};
+
+/* The best chain has the most work among those that no node has declared invalid. `why` is set to
+ * the last failure, if there is one. The caller closes each session's client. */
+void best_chains_find(struct best_chains *best, struct error *why, const struct options *options,
+                      const struct locate_nodes *endpoints);
