@@ -31,6 +31,13 @@ struct policy {
     void (*progress)(struct miner *miner, uint64_t *done, uint64_t *total);
     /* The run's exit code, once the last verdict is in. `code` is what ended the run. */
     enum exit_code (*finish)(struct miner *miner, enum exit_code code);
+    /* Starts what makes the jobs, once all that takes them is ready. */
+    bool (*start)(struct miner *miner, struct error *error);
+    /* Whether the user's own settings keep the job from everyone, remote miners too; that is
+     * healthy. */
+    bool (*is_paused)(struct miner *miner, struct error *why, const struct job *job);
+    /* On a poller's thread, after each pause. It may block briefly, and may end the run. */
+    void (*before_poll)(struct miner *miner);
 
     double patience; /* seconds that the nodes may fail before the run ends; 0 for ever */
     bool is_service; /* it runs on, so it audits past blocks and logs each job and block */

@@ -1,5 +1,6 @@
 #include "src/journal/store.h"
 
+#include "rpc/paths.h"
 #include "src/journal/record.h"
 #include "src/util/log.h"
 
@@ -52,18 +53,6 @@ enum journal_folder journal_folder(const struct found_block *block, enum block_s
     return is_regtest ? JOURNAL_REGTEST : JOURNAL_SETTLED;
 }
 
-/* Makes every directory on the way to a file. The next use of the path reports any failure. */
-static void make_directories(struct path path)
-{
-    if (access(path.text, F_OK) == 0)
-        return;
-    for (char *slash = strchr(path.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path.text, 0700);
-        *slash = '/';
-    }
-}
-
 static bool append(int file, const struct found_block *block, const struct outcome *outcome)
 {
     FILE *out = fdopen(fcntl(file, F_DUPFD_CLOEXEC, 0), "a");
@@ -83,7 +72,7 @@ bool journal_prepare(struct error *error, const char *root)
     if (!check_root(error, root))
         return false;
     struct path path = path_in(root, JOURNAL_PENDING, "");
-    make_directories(path);
+    rpc_path_make_directories(path.text);
     return access(path.text, W_OK) == 0 || failed(error, "write to", path.text);
 }
 
@@ -101,7 +90,7 @@ bool journal_store(int *file, struct error *error, const char *root,
     bool must_move = access(from.text, F_OK) == 0;
     const char *path = must_move ? from.text : to.text;
 
-    make_directories(to);
+    rpc_path_make_directories(to.text);
     if (*file < 0) {
         *file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
         if (*file < 0)

@@ -393,6 +393,8 @@ static void *run(void *argument)
         double pause = ok ? fmin(start + POLL_INTERVAL, poller->refresh_due) - clock_now()
                           : clock_backoff(poller->retry.failures);
         has_news = rpc_notify_wait(nodes_notify(poller->nodes, poller->node), pause);
+        if (poller->miner->policy->before_poll)
+            poller->miner->policy->before_poll(poller->miner);
     }
     return NULL;
 }

@@ -298,3 +298,13 @@ bool queue_is_tried(const struct queue *queue)
     }
     return true;
 }
+
+double queue_oldest_call(const struct queue *queue)
+{
+    double oldest = CLOCK_NEVER;
+    for (struct queue_entry *entry = first(queue); entry; entry = TAILQ_NEXT(entry, link))
+        for (size_t i = 0; i < queue->node_count; i++)
+            if (entry->calls[i].is_open)
+                oldest = fmin(oldest, entry->calls[i].since);
+    return isinf(oldest) ? 0 : oldest;
+}

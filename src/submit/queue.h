@@ -107,3 +107,6 @@ bool queue_holds(const struct queue *queue, const struct block_id *parent, doubl
 
 /* Whether every block has been tried at every node. */
 bool queue_is_tried(const struct queue *queue);
+
+/* When the oldest attempt that is still open began; 0 if none is. */
+double queue_oldest_call(const struct queue *queue);

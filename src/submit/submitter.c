@@ -325,6 +325,7 @@ void submitter_describe(struct submitter *submitter, struct submitter_status *st
 {
     pthread_mutex_lock(&submitter->lock);
     memcpy(status->counts, submitter->queue.counts, sizeof status->counts);
+    status->oldest_call = queue_oldest_call(&submitter->queue);
     status->latest_count = 0;
     for (const struct queue_entry *entry = TAILQ_LAST(&submitter->queue.entries, queue_entries);
          entry && status->latest_count < SUBMITTER_LATEST_MAX;

@@ -33,6 +33,7 @@ bool submitter_is_pending(struct submitter *submitter, const struct block_id *id
 
 struct submitter_status {
     uint64_t counts[BLOCK_STATES];
+    double oldest_call; /* when the oldest attempt that is still open began; 0 if none is */
     size_t latest_count;
     struct submitter_block {
         uint32_t height;

@@ -77,10 +77,13 @@ def test_a_stale_node_cannot_accept_a_block(adit, start_node, start_proxy):
     running = adit.start("generate", 1, *CPU, *proxy.args)
     found = wait_until(lambda: submitted(proxy), "a block")[0]
     running.stop()
+    stale.rpc("submitblock", proxy.calls("submitblock")[0].params[0])
     best.mine(10)
-    result = adit.run("generate", 1, *CPU, *urls(stale, best)).expect()
-    assert result.lines == best.mined
-    assert adit.blocks()[found]["state"] == "orphaned"
+    for node in stale, best:
+        node.change(bits=HARD)
+    running = adit.start(*CPU, *urls(stale, best))
+    running.wait_for_log(f"{found} .* orphaned")
+    assert "accepted" not in running.log
 
 
 @pytest.mark.parametrize("is_invalid", [False, True], ids=["outrun", "invalid"])
