@@ -75,7 +75,7 @@ static json_t *send_request(struct rpc_client *client, struct rpc_failure *failu
     if (!rpc_http_prepare(client, failure, body, size))
         return NULL;
     struct call call = {
-        .request = {method, client->endpoint, &client->secrets, body[0] == '[',
+        .request = {method, client->endpoint, &client->secrets, body && body[0] == '[',
                     client->was_admitted},
         .failure = failure,
         .is_urgent = strcmp(method, "submitblock") == 0,

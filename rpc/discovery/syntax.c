@@ -185,7 +185,7 @@ void rpc_nodefile_read_environment(json_t *values, const char *program)
         const char *c = *variable + length + 1;
         for (; *c && *c != '=' && end < key + sizeof key - 1; c++) {
             bool is_dot = c[0] == '_' && c[1] == '_';
-            *end++ = is_dot ? '.' : (char)tolower((unsigned char)*c);
+            *end++ = (char)(is_dot ? '.' : tolower((unsigned char)*c));
             c += is_dot;
         }
         *end = '\0';

@@ -15,6 +15,7 @@
 static const char *_Atomic address_of_name; /* NULL makes each lookup hang until there is one */
 static atomic_int hanging_lookups;
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
                 struct addrinfo **result)
 {
