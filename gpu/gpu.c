@@ -3,11 +3,34 @@
 #include "block/bytes.h"
 #include "gpu/search_ops.h"
 
+#include <glob.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 
 enum {
     MIB = 1 << 20
 };
+
+static atomic_bool has_sticky_fault;
+
+void gpu_note_sticky_fault(void)
+{
+    has_sticky_fault = true;
+}
+
+bool gpu_has_sticky_fault(void)
+{
+    return has_sticky_fault;
+}
+
+size_t gpu_count_device_files(void)
+{
+    glob_t files = {0};
+    glob("/dev/{nvidia[0-9]*,nvidia-uvm,kfd,dri/renderD*}", GLOB_BRACE, NULL, &files);
+    size_t count = files.gl_pathc;
+    globfree(&files);
+    return count;
+}
 
 static const struct gpu_search_ops *find_ops(const struct gpu_device *device,
                                              const struct block_algorithm *algorithm)
@@ -61,27 +84,41 @@ uint32_t gpu_first_nonce(const struct gpu_batch *batch, size_t input_size)
     return block_load32(batch->input + input_size - 4);
 }
 
+unsigned gpu_in_flight(const struct gpu_search *search)
+{
+    return (unsigned)(search->submitted - search->collected);
+}
+
+bool gpu_has_room(const struct gpu_search *search)
+{
+    return gpu_in_flight(search) < search->shape.depth;
+}
+
 bool gpu_submit(struct gpu_search *search, struct error *error, const struct gpu_batch *batch)
 {
     const struct gpu_shape *shape = &search->shape;
-    if (search->submitted - search->collected == shape->depth)
+    if (!gpu_has_room(search))
         return error_set(error, "%u batches are in flight already", shape->depth);
     if (batch->count == 0 || batch->count > shape->batch)
         return error_set(error, "a batch has 1 to %" PRIu32 " nonces, not %" PRIu32, shape->batch,
                          batch->count);
     if (batch->count - 1 > UINT32_MAX - gpu_first_nonce(batch, search->input_size))
         return error_set(error, "the batch runs past the last nonce");
-    return search->ops->submit(search, error, (unsigned)(search->submitted++ % shape->depth),
-                               batch);
+    unsigned slot = (unsigned)(search->submitted++ % shape->depth);
+    search->batches[slot] = *batch;
+    return search->ops->submit(search, error, slot, batch);
 }
 
-bool gpu_collect(struct gpu_search *search, struct gpu_finds *finds, struct error *error)
+const struct gpu_batch *gpu_collect(struct gpu_search *search, struct gpu_results *results,
+                                    struct error *error)
 {
-    *finds = (struct gpu_finds){0};
-    if (search->collected == search->submitted)
-        return error_set(error, "no batch is in flight");
-    return search->ops->collect(search, finds, error,
-                                (unsigned)(search->collected++ % search->shape.depth));
+    *results = (struct gpu_results){0};
+    if (!gpu_in_flight(search)) {
+        error_format(error, "no batch is in flight");
+        return NULL;
+    }
+    unsigned slot = (unsigned)(search->collected++ % search->shape.depth);
+    return search->ops->collect(search, results, error, slot) ? &search->batches[slot] : NULL;
 }
 
 bool gpu_memory_fits(struct error *error, const struct gpu_settings *settings, uint64_t needed,

@@ -1,5 +1,5 @@
 /* The search, the same on CUDA, OpenCL and the CPU. Nothing it returns is trusted: the caller
- * judges each find with the verifiers in block/. */
+ * judges each result with the verifiers in block/. */
 #pragma once
 
 #include "block/algorithm.h"
@@ -48,6 +48,12 @@ struct gpu_inventory {
 /* Finds the devices. This starts the drivers, which may take seconds. */
 void gpu_list(struct gpu_inventory *inventory);
 
+/* How many files the GPUs' drivers have in /dev. It grows when a driver starts late. */
+size_t gpu_count_device_files(void);
+
+/* Whether a driver has had a fault that only a new process can clear. Any thread may ask. */
+bool gpu_has_sticky_fault(void);
+
 /* The CPU alone, without starting any driver. */
 struct gpu_device gpu_cpu(void);
 
@@ -89,21 +95,31 @@ struct gpu_batch {
     uint8_t input[BLOCK_INPUT_MAX];
     uint32_t count;             /* 1 to gpu_shape().batch */
     struct block_target target; /* not used for Equihash, which yields every solution */
+    void *tag;                  /* the caller's own */
 };
 
-/* Every find of a batch, in no particular order, however easy the target. The arrays belong to the
- * search and last until the next call on it. */
-struct gpu_finds {
+/* Every result of a batch, in no particular order, however easy the target. The arrays belong to
+ * the search and last until the next call on it. */
+#define gpu_finds gpu_results
+struct gpu_results {
     size_t count;
     const uint32_t *nonces;
     const uint8_t *solutions; /* Equihash only: `count` packed solutions, end to end */
 };
 
-/* Queues a copy of the batch without waiting for the device. Fewer than `depth` batches must be in
- * flight. Batches are independent, so new work simply follows old. */
+/* Batches that have been submitted and not collected. */
+unsigned gpu_in_flight(const struct gpu_search *search);
+
+/* Whether those are fewer than `depth`. */
+bool gpu_has_room(const struct gpu_search *search);
+
+/* Queues a copy of the batch without waiting for the device. There must be room. Batches are
+ * independent, so new work simply follows old. */
 MUST_USE bool gpu_submit(struct gpu_search *search, struct error *error,
                          const struct gpu_batch *batch);
 
-/* Sleeps until the oldest batch in flight is done. After a failure here or in gpu_submit, the
- * search can only be closed. */
-MUST_USE bool gpu_collect(struct gpu_search *search, struct gpu_finds *finds, struct error *error);
+/* Sleeps until the oldest batch in flight is done, and returns it; that lasts as long as the
+ * results. Returns NULL on failure. After one here or in gpu_submit, the search can only be closed.
+ */
+MUST_USE const struct gpu_batch *gpu_collect(struct gpu_search *search, struct gpu_results *results,
+                                             struct error *error);

@@ -12,6 +12,7 @@ struct gpu_search {
     const struct gpu_search_ops *ops;
     size_t input_size;
     uint64_t submitted, collected;
+    struct gpu_batch batches[GPU_DEPTH_MAX]; /* by slot */
 };
 
 /* Each does what its namesake in gpu/gpu.h promises. A batch in flight has a `slot` to itself:
@@ -23,13 +24,16 @@ struct gpu_search_ops {
     void (*close)(struct gpu_search *search);
     bool (*submit)(struct gpu_search *search, struct error *error, unsigned slot,
                    const struct gpu_batch *batch);
-    bool (*collect)(struct gpu_search *search, struct gpu_finds *finds, struct error *error,
+    bool (*collect)(struct gpu_search *search, struct gpu_results *results, struct error *error,
                     unsigned slot);
 };
 
 extern const struct gpu_search_ops gpu_groestl_ops;  /* CUDA and OpenCL */
 extern const struct gpu_search_ops gpu_equihash_ops; /* CUDA and OpenCL */
 extern const struct gpu_search_ops gpu_cpu_ops;      /* gpu/cpu/, which also defines gpu_cpu() */
+
+/* A back end calls this to make gpu_has_sticky_fault() true. */
+void gpu_note_sticky_fault(void);
 
 /* The first nonce of a batch whose input is `input_size` bytes long. */
 uint32_t gpu_first_nonce(const struct gpu_batch *batch, size_t input_size);

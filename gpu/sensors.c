@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <glob.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -23,8 +22,10 @@ struct nvml {
 
 struct gpu_sensors {
     struct nvml nvml;
-    void *card;           /* NVML's handle, or NULL to use hwmon */
-    char hwmon[PATH_MAX]; /* the card's folder */
+    void *card;              /* NVML's handle, or NULL to use hwmon */
+    char hwmon[PATH_MAX];    /* the card's folder */
+    struct gpu_reading last; /* that had energy */
+    double last_time;
 };
 
 static bool load_nvml(struct nvml *nvml)
@@ -112,11 +113,32 @@ struct gpu_sensors *gpu_sensors_open(const char *sysfs, const char *pci)
     return NULL;
 }
 
-struct gpu_reading gpu_sensors_read(struct gpu_sensors *sensors)
+/* amdgpu and Pascal have no energy counter, and Arc has no power reading. */
+static void complete(struct gpu_sensors *sensors, struct gpu_reading *reading, double now)
+{
+    const struct gpu_reading *last = &sensors->last;
+    double seconds = now - sensors->last_time;
+    bool has_counter = last->joules > 0 && !last->is_summed;
+    if (has_counter && reading->watts == 0 && reading->joules > last->joules && seconds > 0)
+        reading->watts = (reading->joules - last->joules) / seconds;
+    if (!has_counter && reading->joules == 0 && reading->watts > 0) {
+        reading->is_summed = true;
+        reading->joules = last->is_summed ? last->joules + reading->watts * seconds : 0;
+    }
+    if (reading->joules > 0 || reading->is_summed) {
+        sensors->last = *reading;
+        sensors->last_time = now;
+    }
+}
+
+struct gpu_reading gpu_sensors_read(struct gpu_sensors *sensors, double now)
 {
     if (!sensors)
         return (struct gpu_reading){0};
-    return sensors->card ? read_nvml(&sensors->nvml, sensors->card) : read_hwmon(sensors->hwmon);
+    struct gpu_reading reading =
+        sensors->card ? read_nvml(&sensors->nvml, sensors->card) : read_hwmon(sensors->hwmon);
+    complete(sensors, &reading, now);
+    return reading;
 }
 
 void gpu_sensors_close(struct gpu_sensors *sensors)

@@ -1,5 +1,6 @@
 /* adit: reads the options and runs one command. src/cmd/mine.c tells the story of a block. */
 #include "src/cmd/cmd.h"
+#include "src/device/restart.h"
 #include "src/util/log.h"
 #include "src/util/output.h"
 #include "src/util/shutdown.h"
@@ -50,6 +51,7 @@ int main(int argc, char **argv)
     output_reserve_descriptors();
     /* At once, since it wipes any password from the process list. */
     struct error error;
+    restart_prepare(argc, argv);
     const struct options *options = options_parse(&error, argc, argv);
     if (!options) {
         log_setup(LOG_LEVEL_ERROR, asks_for_json(argv));
@@ -68,5 +70,5 @@ int main(int argc, char **argv)
         log_error("cannot write to stdout: %s", strerror(errno));
         code = EXIT_SYSTEM;
     }
-    shutdown_exit(code);
+    shutdown_exit(code, restart_is_due(code) ? restart_execute : NULL);
 }

@@ -1,6 +1,7 @@
 /* The back end on the CUDA driver API. */
 #include "gpu/backend.h"
 #include "gpu/cuda/driver.h"
+#include "gpu/search_ops.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,6 +22,8 @@ struct cuda {
 static void check(struct cuda *cuda, const char *call, int code)
 {
     bool is_fault = code >= CUDA_FIRST_FAULT && code <= CUDA_LAST_FAULT;
+    if (is_fault)
+        gpu_note_sticky_fault();
     if (code)
         gpu_context_fail(&cuda->base, "%s: %s%s", call, cuda_driver_text(cuda->driver, code),
                          is_fault ? "; CUDA may need adit to be restarted" : "");

@@ -173,15 +173,15 @@ static void check_devices(struct check *check)
     }
     for (size_t i = 0; i < devices.count; i++) {
         const struct gpu_device *device = &devices.items[i];
-        struct hunt hunt;
-        if (hunt_open(&hunt, &error, device, &pow, options) && selftest_run(&hunt, &error))
-            report(check, "device", EXIT_DONE, "%s (%s) passed the known-answer test for %s",
-                   device->id, device->name, pow.algorithm->name);
+        struct search search;
+        if (search_open(&search, &error, device, &pow, options) && selftest_run(&search, &error))
+            report(check, "device", EXIT_DONE, "%s (%s) passed the %s for %s", device->id,
+                   device->name, selftest_name(&pow), pow.algorithm->name);
         else
             report(check, "device", EXIT_NO_DEVICE,
                    "%s (%s): %s; check its driver and clocks, or choose others with --devices",
                    device->id, device->name, error.text);
-        hunt_close(&hunt);
+        search_close(&search);
     }
 }
 

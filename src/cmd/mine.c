@@ -11,6 +11,7 @@
  * status and waits for the end. */
 #include "src/cmd/cmd.h"
 #include "src/cmd/policy.h"
+#include "src/device/restart.h"
 #include "src/device/supervisor.h"
 #include "src/node/nodes.h"
 #include "src/node/poller.h"
@@ -18,6 +19,7 @@
 #include "src/submit/replay.h"
 #include "src/submit/submitter.h"
 #include "src/util/clock.h"
+#include "src/util/pause.h"
 #include "src/util/shutdown.h"
 
 static const double TICK = 0.1;
@@ -86,6 +88,16 @@ static void log_failover(struct mine *mine)
     job_release(job);
 }
 
+/* For a card that only a new process can use; main() starts that. It would forget a pause. */
+static void end_for_restart(struct miner *miner)
+{
+    struct submitter_status blocks = {0};
+    if (miner->submitter)
+        submitter_describe(miner->submitter, &blocks);
+    if (blocks.counts[BLOCK_PENDING] == 0 && !pause_is_set())
+        jobs_end(miner->jobs, EXIT_NO_DEVICE);
+}
+
 static enum exit_code keep_time(struct mine *mine)
 {
     struct miner *miner = &mine->miner;
@@ -95,6 +107,8 @@ static enum exit_code keep_time(struct mine *mine)
         submitter_tick(miner->submitter);
         if (miner->policy->tick)
             miner->policy->tick(miner, clock_now());
+        if (restart_is_asked())
+            end_for_restart(miner);
         log_failover(mine);
         status_tick();
     } while (!shutdown_wait(miner->shutdown, &code, TICK));
@@ -104,7 +118,8 @@ static enum exit_code keep_time(struct mine *mine)
 /* What the devices still find is submitted, and what has no verdict is left in the journal. */
 static enum exit_code stop_mining(struct miner *miner, enum exit_code code)
 {
-    status_stopping();
+    if (!restart_is_due(code))
+        status_stopping();
     jobs_end(miner->jobs, code);
     supervisor_finish(miner->supervisor, DEVICES_GRACE);
     submitter_finish(miner->submitter, SUBMITTER_GRACE);
@@ -117,7 +132,7 @@ static enum exit_code run(struct mine *mine)
     const struct options *options = miner->options;
     struct error error;
     /* Signals first: every thread that starts later inherits their being blocked. */
-    miner->shutdown = shutdown_open(&error, options->time_limit,
+    miner->shutdown = shutdown_open(&error, restart_time_limit(options->time_limit),
                                     miner->policy->is_service ? EXIT_DONE : EXIT_UNFINISHED);
     if (!miner->shutdown || !(miner->jobs = jobs_open(&error, miner)))
         return fail(EXIT_SYSTEM, &error);

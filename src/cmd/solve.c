@@ -1,9 +1,9 @@
+#include "rpc/text.h"
 #include "src/cmd/cmd.h"
-#include "src/device/search.h"
+#include "src/device/measure.h"
 #include "src/device/select.h"
 #include "src/util/log.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -16,11 +16,10 @@ enum {
 };
 
 /* Several lines may be with the device at once. A line's answer is printed batch by batch, since
- * half of 2^32 nonces would not fit in memory. */
+ * half of 2^32 nonces would not fit in memory. Its last batch has a tag. */
 struct solver {
     const struct options *options;
-    struct hunt hunt; /* opened for the first line */
-    bool ends_line[GPU_DEPTH_MAX];
+    struct search search; /* opened for the first line */
     bool is_mid_line;
     bool has_items; /* in the answer being printed */
     struct error error;
@@ -33,44 +32,45 @@ static int by_nonce(const void *left, const void *right, void *nonces)
     return (a > b) - (a < b);
 }
 
-static void print_find(struct solver *solver, const struct haul *haul, size_t index)
+static void print_result(struct solver *solver, size_t index)
 {
-    struct candidate candidate = hunt_candidate(&solver->hunt, haul, index);
+    const struct gpu_results *results = &solver->search.results;
+    size_t size = solver->search.pow.algorithm->solution_size;
     fputs(solver->has_items ? ", " : "", stdout);
     solver->has_items = true;
-    if (!candidate.solution) {
-        printf("%" PRIu32, candidate.nonce);
+    if (size == 0) {
+        printf("%" PRIu32, results->nonces[index]);
         return;
     }
     char hex[2 * BLOCK_SOLUTION_MAX + 1];
-    block_hex_encode(hex, candidate.solution, solver->hunt.pow.algorithm->solution_size);
+    block_hex_encode(hex, results->solutions + index * size, size);
     printf("\"%s\"", hex);
 }
 
 static bool print_oldest(struct solver *solver)
 {
-    struct haul haul;
+    struct search *search = &solver->search;
     struct error *error = &solver->error;
-    if (!hunt_collect(&solver->hunt, &haul, error))
+    if (!search_collect(search, error))
         return false;
-    size_t count = haul.finds.count;
-    if (hunt_count_invalid(&solver->hunt, error, &haul) > 0)
+    size_t count = search->results.count;
+    if (measure_invalid(search, error) > 0)
         return error_set(error, "the device returned an invalid result: %s", error->text);
     size_t *order = calloc(count + 1, sizeof *order);
     if (!order)
         return error_set(error, "out of memory");
     for (size_t i = 0; i < count; i++)
         order[i] = i;
-    qsort_r(order, count, sizeof *order, by_nonce, (void *)haul.finds.nonces);
+    qsort_r(order, count, sizeof *order, by_nonce, (void *)search->results.nonces);
 
     if (!solver->is_mid_line) {
-        printf("{\"%s\": [", solver->hunt.pow.algorithm->solution_size ? "solutions" : "nonces");
+        printf("{\"%s\": [", solver->search.pow.algorithm->solution_size ? "solutions" : "nonces");
         solver->has_items = false;
     }
     for (size_t i = 0; i < count; i++)
-        print_find(solver, &haul, order[i]);
+        print_result(solver, order[i]);
     free(order);
-    solver->is_mid_line = !solver->ends_line[haul.slot];
+    solver->is_mid_line = !search->batch->tag;
     if (!solver->is_mid_line) {
         puts("]}");
         fflush(stdout);
@@ -80,39 +80,25 @@ static bool print_oldest(struct solver *solver)
 
 static bool print_all(struct solver *solver)
 {
-    while (hunt_in_flight(&solver->hunt))
+    while (solver->search.gpu && gpu_in_flight(solver->search.gpu))
         if (!print_oldest(solver))
             return false;
     return true;
 }
 
-static bool queue_line(struct solver *solver, const uint8_t *input, uint64_t first, uint64_t count)
+static bool queue_line(struct solver *solver, struct gpu_batch batch, uint64_t first, uint64_t end)
 {
-    struct hunt *hunt = &solver->hunt;
-    for (uint64_t next = first; next < first + count;) {
-        if (!hunt_has_room(hunt) && !print_oldest(solver))
+    struct search *search = &solver->search;
+    while (first < end) {
+        if (!gpu_has_room(search->gpu) && !print_oldest(solver))
             return false;
-        size_t slot = hunt_next_slot(hunt);
-        uint32_t taken = hunt_submit(hunt, &solver->error, input, (uint32_t)next,
-                                     first + count - next, &solver->options->target.value);
+        batch.tag = end - first <= gpu_shape(search->gpu).batch ? solver : NULL;
+        uint32_t taken = search_submit(search, &solver->error, batch, (uint32_t)first, end - first);
         if (taken == 0)
             return false;
-        next += taken;
-        solver->ends_line[slot] = next == first + count;
+        first += taken;
     }
     return true;
-}
-
-/* Strips the spaces around a line, and a byte-order mark before it. */
-static char *trim(char *line)
-{
-    line += strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    while (isspace((unsigned char)*line))
-        line++;
-    size_t length = strlen(line);
-    while (length > 0 && isspace((unsigned char)line[length - 1]))
-        line[--length] = '\0';
-    return line;
 }
 
 static bool choose_pow(struct block_pow *pow, struct error *error, const struct options *options,
@@ -151,25 +137,25 @@ static bool open_device(struct solver *solver, const struct block_pow *pow)
     if (!devices_choose(&devices, &solver->error, solver->options, pow->algorithm))
         return false;
     log_debug("solving on %s", devices.items[0].id);
-    return hunt_open(&solver->hunt, &solver->error, &devices.items[0], pow, solver->options);
+    return search_open(&solver->search, &solver->error, &devices.items[0], pow, solver->options);
 }
 
 static enum exit_code solve_line(struct solver *solver, const char *line)
 {
     const struct options *options = solver->options;
-    struct block_pow pow = solver->hunt.pow;
-    uint8_t input[BLOCK_INPUT_MAX];
+    struct block_pow pow = solver->search.pow;
+    struct gpu_batch batch = {.target = options->target.value};
     uint64_t count = options->nonces ? options->nonces : 1;
     if ((!pow.algorithm && !choose_pow(&pow, &solver->error, options, line)) ||
-        !read_header(input, &solver->error, pow.algorithm, line, count))
+        !read_header(batch.input, &solver->error, pow.algorithm, line, count))
         return EXIT_USAGE;
-    if (!solver->hunt.search && !open_device(solver, &pow))
+    if (!solver->search.gpu && !open_device(solver, &pow))
         return EXIT_NO_DEVICE;
-    uint32_t first = block_load32(input + pow.algorithm->input_size - 4);
+    uint32_t first = block_load32(batch.input + pow.algorithm->input_size - 4);
     /* Whoever writes the input may be waiting for these answers before it writes more. */
     struct pollfd more = {.fd = STDIN_FILENO, .events = POLLIN};
-    bool ok =
-        queue_line(solver, input, first, count) && (poll(&more, 1, 0) > 0 || print_all(solver));
+    bool ok = queue_line(solver, batch, first, first + count) &&
+              (poll(&more, 1, 0) > 0 || print_all(solver));
     return ok ? EXIT_DONE : EXIT_NO_DEVICE;
 }
 
@@ -182,7 +168,7 @@ enum exit_code cmd_solve(const struct options *options)
     while (code == EXIT_DONE && fgets(buffer, sizeof buffer, stdin)) {
         number++;
         bool is_whole = strchr(buffer, '\n') || feof(stdin);
-        const char *line = trim(buffer);
+        const char *line = rpc_text_trim(rpc_text_skip_bom(buffer));
         if (!is_whole && !error_set(&solver.error, "it is over %d bytes long, or is not plain text",
                                     LINE_MAX_SIZE))
             code = EXIT_USAGE;
@@ -198,6 +184,6 @@ enum exit_code cmd_solve(const struct options *options)
         log_error("line %lu of the input: %s", number, solver.error.text);
     else if (code != EXIT_DONE)
         log_error("%s", solver.error.text);
-    hunt_close(&solver.hunt);
+    search_close(&solver.search);
     return code;
 }

@@ -3,6 +3,7 @@
 
 #include "gpu/gpu.h"
 #include "src/config/options.h"
+#include "src/work/job.h"
 
 struct devices {
     struct gpu_device items[GPU_DEVICES_MAX];
@@ -15,3 +16,7 @@ struct devices {
 MUST_USE bool devices_choose(struct devices *chosen, struct error *error,
                              const struct options *options,
                              const struct block_algorithm *algorithm);
+
+/* Whether the job is left to the CPU alone: no device was named, and one core is done with it
+ * sooner than a GPU's driver has started. */
+bool devices_is_easy(const struct options *options, const struct job *job);

@@ -1,6 +1,6 @@
 #include "src/device/supervisor.h"
 
-#include "src/device/search.h"
+#include "src/device/restart.h"
 #include "src/device/select.h"
 #include "src/device/thermal.h"
 #include "src/util/clock.h"
@@ -11,16 +11,17 @@
 #include <string.h>
 
 enum {
-    RESTARTS_MAX = 3,  /* before a device is retired */
-    PARDON = 3600,     /* seconds of sound work after which its faults are forgotten */
-    HANDOVER_MAX = 10, /* seconds for old workers to free their memory before new ones start */
+    RESTARTS_MAX = 3,   /* before a device is retired */
+    FAULT_RESET = 3600, /* seconds of sound work after which its faults are forgotten */
+    HANDOVER_MAX = 10,  /* seconds for old workers to free their memory before new ones start */
 };
 
-static const double TICK = 0.05;
+static const double TICK = 0.1;
+static const double DRIVERS_INTERVAL = 2;
 static const double RESTART_DELAYS[RESTARTS_MAX + 1] = {0, 0.2, 1, 5}; /* by number of faults */
 
-struct hand {
-    struct seat seat;
+struct entry {
+    struct device device;
     struct thermal *thermal;
     struct worker *worker; /* or NULL */
     bool is_wanted;        /* for the present work */
@@ -33,26 +34,14 @@ struct hand {
 struct supervisor {
     pthread_mutex_t lock; /* never held across a call on a driver */
     struct miner *miner;
-    struct hand hands[GPU_DEVICES_MAX];
+    struct entry entries[GPU_DEVICES_MAX];
     size_t count;
     struct block_pow pow; /* what they are set up for */
-    bool is_light;        /* the CPU alone, because the work is easy */
+    bool is_cpu_alone;    /* because the work is easy */
+    size_t files_listed;  /* the drivers' device files, when the default devices were chosen */
+    size_t files_seen;    /* and at the last look */
+    double look_due;
 };
-
-/* Whether one core is done sooner than a GPU's driver has started. */
-static bool is_easy(const struct block_job *job)
-{
-    enum {
-        EASY_HASHES = 1 << 17,
-        EASY_SOLVES = 32,
-        SMALL_N = 96
-    };
-    const struct block_algorithm *algorithm = job->pow.algorithm;
-    double nonces = hunt_nonces_per_block(algorithm, &job->target);
-    if (algorithm->family == BLOCK_EQUIHASH)
-        return algorithm->n <= SMALL_N && nonces <= EASY_SOLVES;
-    return nonces <= EASY_HASHES;
-}
 
 static void await_workers(struct supervisor *supervisor, double seconds)
 {
@@ -60,7 +49,7 @@ static void await_workers(struct supervisor *supervisor, double seconds)
     for (size_t i = 0; i < GPU_DEVICES_MAX && clock_now() < deadline;) {
         struct error error;
         pthread_mutex_lock(&supervisor->lock);
-        struct worker *worker = supervisor->hands[i].worker;
+        struct worker *worker = supervisor->entries[i].worker;
         if (worker)
             worker_dismiss(worker);
         enum worker_health health = worker ? worker_check(worker, &error) : WORKER_ENDED;
@@ -72,110 +61,141 @@ static void await_workers(struct supervisor *supervisor, double seconds)
     }
 }
 
-static struct hand *hand_for(struct supervisor *supervisor, const struct gpu_device *device)
+static struct entry *entry_for(struct supervisor *supervisor, const struct gpu_device *device)
 {
     for (size_t i = 0; i < supervisor->count; i++)
-        if (strcmp(supervisor->hands[i].seat.device.id, device->id) == 0)
-            return &supervisor->hands[i];
-    struct hand *hand = &supervisor->hands[supervisor->count++];
-    hand->seat.device = *device;
+        if (strcmp(supervisor->entries[i].device.info.id, device->id) == 0)
+            return &supervisor->entries[i];
+    struct entry *entry = &supervisor->entries[supervisor->count++];
+    entry->device.info = *device;
     struct error error;
-    if (device->pci[0] &&
-        !(hand->thermal = thermal_start(&error, &hand->seat, supervisor->miner->options->max_temp)))
+    if (device->is_gpu && !(entry->thermal = thermal_start(&error, &entry->device,
+                                                           supervisor->miner->options->max_temp)))
         log_warn("%s", error.text);
-    return hand;
+    return entry;
 }
 
 /* Sets the devices up for the job's proof of work, in place of any other. */
-static bool muster(struct supervisor *supervisor, const struct block_job *job)
+static bool start_devices(struct supervisor *supervisor, const struct job *job)
 {
     const struct options *options = supervisor->miner->options;
     struct devices chosen = {.items = {gpu_cpu()}, .count = 1};
     struct error error;
-    supervisor->pow = job->pow;
-    supervisor->is_light = options->devices.count == 0 && is_easy(job);
-    if (supervisor->is_light) {
+    supervisor->pow = job->block->pow;
+    supervisor->is_cpu_alone = devices_is_easy(options, job);
+    if (supervisor->is_cpu_alone) {
         log_info("the target is so easy that the CPU alone is used");
-    } else if (!devices_choose(&chosen, &error, options, job->pow.algorithm)) {
+    } else if (!devices_choose(&chosen, &error, options, supervisor->pow.algorithm)) {
         log_error("%s", error.text);
         return false;
     }
 
+    supervisor->files_listed = supervisor->is_cpu_alone ? 0 : gpu_count_device_files();
     await_workers(supervisor, HANDOVER_MAX);
     pthread_mutex_lock(&supervisor->lock);
     for (size_t i = 0; i < supervisor->count; i++) {
-        struct hand *hand = &supervisor->hands[i];
-        worker_release(hand->worker);
-        hand->worker = NULL;
-        hand->is_wanted = false;
-        hand->faults = 0;
-        hand->state = DEVICE_IDLE;
+        struct entry *entry = &supervisor->entries[i];
+        worker_release(entry->worker);
+        entry->worker = NULL;
+        entry->is_wanted = false;
+        entry->faults = 0;
+        entry->state = DEVICE_IDLE;
     }
-    for (size_t i = 0; i < chosen.count; i++)
-        hand_for(supervisor, &chosen.items[i])->is_wanted = true;
+    for (size_t i = 0; i < chosen.count; i++) {
+        struct entry *entry = entry_for(supervisor, &chosen.items[i]);
+        entry->is_wanted = true;
+        entry->state = DEVICE_STARTING;
+    }
     pthread_mutex_unlock(&supervisor->lock);
     return true;
 }
 
-static void note_fault(struct hand *hand, const struct error *error)
+static void note_fault(struct entry *entry, const struct error *error)
 {
-    worker_release(hand->worker);
-    hand->worker = NULL;
-    hand->faults = clock_now() > hand->since + PARDON ? 1 : hand->faults + 1;
-    hand->since = clock_now();
-    if (hand->faults > RESTARTS_MAX) {
-        hand->state = DEVICE_RETIRED;
-        log_error("%s is retired after %d restarts: %s", hand->seat.device.id, RESTARTS_MAX,
+    worker_release(entry->worker);
+    entry->worker = NULL;
+    entry->faults = clock_now() > entry->since + FAULT_RESET ? 1 : entry->faults + 1;
+    entry->since = clock_now();
+    if (entry->faults > RESTARTS_MAX) {
+        entry->state = DEVICE_RETIRED;
+        log_error("%s is retired after %d restarts: %s", entry->device.info.id, RESTARTS_MAX,
                   error->text);
     } else {
-        hand->state = DEVICE_RESTARTING;
-        hand->restarts++;
-        log_warn("%s is restarting: %s", hand->seat.device.id, error->text);
+        entry->state = DEVICE_RESTARTING;
+        entry->restarts++;
+        log_warn("%s is restarting: %s", entry->device.info.id, error->text);
     }
 }
 
-static void tend(struct supervisor *supervisor, struct hand *hand)
+static void supervise(struct supervisor *supervisor, struct entry *entry)
 {
     struct error error;
-    if (!hand->worker) {
-        if (clock_now() < hand->since + RESTART_DELAYS[hand->faults])
+    if (!entry->worker) {
+        if (clock_now() < entry->since + RESTART_DELAYS[entry->faults])
             return;
-        hand->since = clock_now();
-        hand->worker = worker_start(&error, supervisor->miner, &hand->seat, &supervisor->pow);
+        entry->since = clock_now();
+        entry->worker = worker_start(&error, supervisor->miner, &entry->device, &supervisor->pow);
     }
-    switch (hand->worker ? worker_check(hand->worker, &error) : WORKER_FAILED) {
+    switch (entry->worker ? worker_check(entry->worker, &error) : WORKER_FAILED) {
     case WORKER_STARTING:
-        hand->state = hand->faults ? DEVICE_RESTARTING : DEVICE_STARTING;
+        entry->state = entry->faults ? DEVICE_RESTARTING : DEVICE_STARTING;
         break;
     case WORKER_MINING:
-        hand->state = DEVICE_MINING;
+        entry->state = DEVICE_MINING;
         break;
     case WORKER_IDLE:
     case WORKER_ENDED:
-        hand->state = hand->seat.is_too_hot ? DEVICE_TOO_HOT : DEVICE_IDLE;
+        entry->state = entry->device.is_too_hot ? DEVICE_TOO_HOT : DEVICE_IDLE;
         break;
     case WORKER_FAILED:
-        note_fault(hand, &error);
+        note_fault(entry, &error);
         break;
     }
 }
 
-/* False if every device that is wanted has retired. */
-static bool tend_all(struct supervisor *supervisor)
+/* False if every device that is wanted has retired for good. */
+static bool supervise_all(struct supervisor *supervisor)
 {
     bool has_any = supervisor->count == 0;
+    bool has_lost_cuda = false;
     pthread_mutex_lock(&supervisor->lock);
     for (size_t i = 0; i < supervisor->count; i++) {
-        struct hand *hand = &supervisor->hands[i];
-        if (hand->is_wanted && hand->state != DEVICE_RETIRED) {
-            tend(supervisor, hand);
+        struct entry *entry = &supervisor->entries[i];
+        if (entry->state == DEVICE_RETIRED) {
+            has_lost_cuda |= entry->device.info.api == GPU_CUDA;
+        } else if (entry->is_wanted) {
+            supervise(supervisor, entry);
             has_any = true;
         }
     }
     pthread_mutex_unlock(&supervisor->lock);
-    if (!has_any)
-        log_error("stopping: no working device is left");
-    return has_any;
+    if (has_lost_cuda && gpu_has_sticky_fault())
+        restart_ask(supervisor->miner->options, "CUDA has a fault that only a new process clears");
+    if (has_any || restart_is_asked())
+        return true;
+    log_error("stopping: no working device is left");
+    return false;
+}
+
+/* At boot a driver may start after adit, and its libraries list the cards only once in a process.
+ * A rig's cards appear one by one, so this waits until their number stands still. */
+static void look_for_drivers(struct supervisor *supervisor)
+{
+    const struct options *options = supervisor->miner->options;
+    if (options->devices.count > 0 || supervisor->is_cpu_alone ||
+        clock_now() < supervisor->look_due)
+        return;
+    supervisor->look_due = clock_now() + DRIVERS_INTERVAL;
+    size_t files = gpu_count_device_files();
+    if (files > supervisor->files_listed && files == supervisor->files_seen)
+        restart_ask(options, "a GPU's driver has started");
+    supervisor->files_seen = files;
+}
+
+static bool suits(const struct supervisor *supervisor, const struct job *job)
+{
+    return supervisor->count > 0 && block_pow_equal(&job->block->pow, &supervisor->pow) &&
+           (!supervisor->is_cpu_alone || devices_is_easy(supervisor->miner->options, job));
 }
 
 static void *run_supervisor(void *argument)
@@ -185,12 +205,13 @@ static void *run_supervisor(void *argument)
     const struct job *job = NULL;
     bool ok = true;
     while (ok && !jobs_have_ended(jobs)) {
-        if (jobs_take(jobs, &job, supervisor->count ? 0 : TICK) &&
-            (!supervisor->count || !block_pow_equal(&job->block->pow, &supervisor->pow) ||
-             (supervisor->is_light && !is_easy(job->block))))
-            ok = muster(supervisor, job->block);
-        ok = ok && tend_all(supervisor);
-        clock_sleep(supervisor->count ? TICK : 0);
+        bool has_job = jobs_take(jobs, &job, supervisor->count ? 0 : TICK);
+        if (has_job && suits(supervisor, job))
+            look_for_drivers(supervisor);
+        else if (has_job)
+            ok = start_devices(supervisor, job);
+        ok = ok && supervise_all(supervisor);
+        clock_sleep(ok && supervisor->count ? TICK : 0);
     }
     job_release(job);
     if (!ok)
@@ -220,18 +241,18 @@ size_t supervisor_describe(struct supervisor *supervisor,
     pthread_mutex_lock(&supervisor->lock);
     size_t count = supervisor->count;
     for (size_t i = 0; i < supervisor->count; i++) {
-        struct hand *hand = &supervisor->hands[i];
+        struct entry *entry = &supervisor->entries[i];
         struct device_status *shown = &devices[i];
-        *shown = (struct device_status){.state = hand->state,
-                                        .attempts = hand->seat.attempts,
-                                        .solutions = hand->seat.solutions,
-                                        .invalid = hand->seat.invalid,
-                                        .restarts = hand->restarts,
-                                        .best_work = hand->seat.best_work,
-                                        .is_unused = !hand->is_wanted,
-                                        .reading = thermal_reading(hand->thermal)};
-        log_clean(shown->id, sizeof shown->id, hand->seat.device.id);
-        log_clean(shown->name, sizeof shown->name, hand->seat.device.name);
+        *shown = (struct device_status){.state = entry->state,
+                                        .attempts = entry->device.attempts,
+                                        .solutions = entry->device.solutions,
+                                        .invalid = entry->device.invalid,
+                                        .restarts = entry->restarts,
+                                        .best_work = entry->device.best_work,
+                                        .is_unused = !entry->is_wanted,
+                                        .reading = thermal_reading(entry->thermal)};
+        log_clean(shown->id, sizeof shown->id, entry->device.info.id);
+        log_clean(shown->name, sizeof shown->name, entry->device.info.name);
     }
     pthread_mutex_unlock(&supervisor->lock);
     return count;

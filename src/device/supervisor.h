@@ -33,12 +33,13 @@ struct device_status {
 
 struct supervisor;
 
-/* No device is touched until there is a job. Returns NULL on failure. */
+/* No device is touched until there is a job, and none ever with --devices none. Returns NULL on
+ * failure. */
 MUST_USE struct supervisor *supervisor_start(struct error *error, struct miner *miner);
 
 /* Returns the number of devices. Each keeps its place from one call to the next. */
 size_t supervisor_describe(struct supervisor *supervisor,
                            struct device_status devices[GPU_DEVICES_MAX]);
 
-/* After jobs_end: gives the workers up to `seconds` to hand in what they have found. */
+/* After jobs_end: gives the workers up to `seconds` to judge their batches in flight. */
 void supervisor_finish(struct supervisor *supervisor, double seconds);

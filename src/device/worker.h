@@ -3,14 +3,13 @@
 #pragma once
 
 #include "gpu/gpu.h"
-#include "gpu/sensors.h"
 #include "src/work/jobs.h"
 
 #include <stdatomic.h>
 
-/* A device's place in the run, which outlasts its workers. */
-struct seat {
-    struct gpu_device device;
+/* A device in the run. It outlasts its workers. */
+struct device {
+    struct gpu_device info;
     atomic_uint_least64_t attempts, solutions, invalid;
     _Atomic double best_work;
     atomic_bool is_too_hot;
@@ -19,8 +18,8 @@ struct seat {
 struct worker;
 
 /* Returns NULL on failure. */
-MUST_USE struct worker *worker_start(struct error *error, struct miner *miner, struct seat *seat,
-                                     const struct block_pow *pow);
+MUST_USE struct worker *worker_start(struct error *error, struct miner *miner,
+                                     struct device *device, const struct block_pow *pow);
 
 enum worker_health {
     WORKER_STARTING,
@@ -30,10 +29,10 @@ enum worker_health {
     WORKER_ENDED,  /* it was asked to, and its device is closed */
 };
 
-/* Sets `error` for WORKER_FAILED. */
+/* Sets `error` for WORKER_FAILED. Call it about ten times a second, from one thread at a time. */
 enum worker_health worker_check(struct worker *worker, struct error *error);
 
-/* Asks the thread to close its device and end. */
+/* Asks the thread to judge the batches in flight, close its device and end. */
 void worker_dismiss(struct worker *worker);
 
 /* Dismisses it and lets go of it, without waiting. Takes NULL. */

@@ -136,7 +136,7 @@ static struct output_backlog await_readers(void)
     }
 }
 
-void shutdown_exit(enum exit_code code)
+void shutdown_exit(enum exit_code code, void (*successor)(void))
 {
     only.code = (int)code;
     keys_release();
@@ -150,6 +150,12 @@ void shutdown_exit(enum exit_code code)
                   "blocks that were submitted",
                   backlog.results);
         output_wait(only.interrupted + STOP_LIMIT);
+    }
+    if (successor && only.interrupted == CLOCK_NEVER) {
+        successor();
+        await_readers();
+    } else if (successor) {
+        code = only.cut_short;
     }
     end_process(code);
 }

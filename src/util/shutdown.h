@@ -23,5 +23,6 @@ MUST_USE bool shutdown_wait(struct shutdown *shutdown, enum exit_code *code, dou
 bool shutdown_is_signalled(const struct shutdown *shutdown);
 
 /* Ends the process once stdout and stderr have been read, or a signal or the time limit has come.
- * If results were not delivered, the code is not EXIT_DONE. */
-_Noreturn void shutdown_exit(enum exit_code code);
+ * If results were not delivered, the code is not EXIT_DONE. A `successor`, if not NULL, replaces
+ * the process unless a signal or the time limit has come. */
+_Noreturn void shutdown_exit(enum exit_code code, void (*successor)(void));

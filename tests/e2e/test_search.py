@@ -3,12 +3,15 @@
 import hashlib
 import json
 import random
+import re
 import subprocess
 
 import pytest
 
 from harness import CPU, ROOT, Exit
 from node.groestl import groestl512
+from node.proof import Equihash
+from node.solver import solutions
 
 FIXTURES = ROOT.parent / "shared" / "fixtures"
 HALF = "7f" + "ff" * 31
@@ -22,7 +25,8 @@ def fixture(name):
 
 
 def listed(adit):
-    return json.loads(adit.run("devices", "--json").expect().out)
+    everything = json.loads(adit.run("devices", "--json").expect().out)
+    return [each for each in everything if each["usable"]]
 
 
 @pytest.fixture(params=["cpu", "opencl:0", "cuda:0"])
@@ -68,6 +72,44 @@ def test_solve_finds_the_recorded_solutions(adit, device, name):
         assert set(answer["solutions"]) <= set(case["solutions"])
         found += len(answer["solutions"])
     assert found >= 0.98 * recorded["total_solutions"]
+
+
+def known_answers(proof):
+    """The self-test's headers, each with the starts of its solutions in hex."""
+    source = (ROOT / "src" / "device" / "known_answers.c").read_text()
+    table = source.split(f" equihash{proof.n}_{proof.k}[]")[1].partition(";")[0]
+    header = bytes((37 * i + 11) % 256 for i in range(136))
+    return {
+        header + int(nonce).to_bytes(4, "little"): re.findall(r"0x(\w+)", starts)
+        for nonce, starts in re.findall(r"{(\d+),\s*{(.*?)}}", table, re.DOTALL)
+    }
+
+
+SMALL = [Equihash(48, 5), Equihash(96, 5, "BgoldPoW")]
+LARGE = [Equihash(200, 9)]
+
+
+@pytest.mark.parametrize("proof", SMALL + LARGE, ids=lambda proof: f"{proof.n},{proof.k}")
+def test_the_known_answers_are_solutions_by_another_verifier(adit, proof):
+    known = known_answers(proof)
+    assert sum(map(len, known.values())) >= 26
+    answers = solve(adit, [each.hex() for each in known], "-a", f"{proof.n},{proof.k}", "-d", "cpu")
+    for (header, starts), answer in zip(known.items(), answers, strict=True):
+        assert sorted(each[:8] for each in answer["solutions"]) == starts
+        assert all(proof.solves(header, bytes.fromhex(each)) for each in answer["solutions"])
+
+
+@pytest.mark.parametrize(("proof", "count"), [(SMALL[0], None), (SMALL[1], 1)], ids=["48", "96"])
+def test_the_known_answers_are_complete_by_another_solver(proof, count):
+    for header, starts in list(known_answers(proof).items())[:count]:
+        assert sorted(each[:4].hex() for each in solutions(proof, header)) == starts
+
+
+@pytest.mark.parametrize("size", ["48,5", "96,5", "200,9", "144,5", "192,7"])
+def test_a_gpu_passes_the_known_answer_test(adit, device, size):
+    if device["id"] == "cpu" or (size not in ("48,5", "96,5") and not device["gpu"]):
+        pytest.skip("this is for GPUs, and for the small sizes on an emulated one")
+    adit.run("bench", "-a", size, "--seconds", 0.01, "-d", device["id"], timeout=280).expect()
 
 
 @pytest.mark.parametrize(("first", "count"), [(0, 1), (1021, 777), (2**32 - 333, 333)])
@@ -141,6 +183,7 @@ def test_bench_reports_verified_results(adit, algorithm):
         adit.run("bench", "--json", "-a", algorithm, "--seconds", 0.3, *CPU).expect().out
     )
     assert (row["algorithm"], row["device"], row["invalid"]) == (algorithm, "cpu", 0)
+    assert (row["api"], row["driver"], row["watts"]) == ("CPU", "", None)
     assert row["seconds"] >= 0.3
     assert row["attempts_per_second"] > row["solutions_per_second"] / 4 >= 0
     assert row["solutions_per_second"] > 0 or not algorithm.startswith("equihash")

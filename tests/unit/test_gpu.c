@@ -85,9 +85,14 @@ static void a_search_refuses_calls_outside_its_contract(void **state)
     for (size_t i = 0; i < COUNT_OF(bad); i++)
         assert_false(gpu_submit(search, &error, &bad[i]));
     struct gpu_batch good = test_random_batch(UINT32_MAX, 1, 0);
-    for (unsigned i = 0; i < shape.depth; i++)
+    char tags[GPU_DEPTH_MAX];
+    for (unsigned i = 0; i < shape.depth; i++) {
+        good.tag = &tags[i];
         assert_true(gpu_submit(search, &error, &good));
+    }
     assert_false(gpu_submit(search, &error, &good));
+    assert_ptr_equal(gpu_collect(search, &finds, &error)->tag, &tags[0]);
+    assert_int_equal(gpu_in_flight(search), shape.depth - 1);
     gpu_close(search);
 }
 

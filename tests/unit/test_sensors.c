@@ -27,9 +27,11 @@ static void write_sensor(const char *name, const char *value)
     fclose(file);
 }
 
+/* Readings are two seconds apart. */
 static void assert_reading(struct gpu_sensors *sensors, double celsius, double watts, double joules)
 {
-    struct gpu_reading reading = gpu_sensors_read(sensors);
+    static double now = 1000;
+    struct gpu_reading reading = gpu_sensors_read(sensors, now += 2);
     assert_float_equal(reading.celsius, celsius, 1e-6);
     assert_float_equal(reading.watts, watts, 1e-6);
     assert_float_equal(reading.joules, joules, 1e-6);
@@ -55,6 +57,31 @@ static void other_drivers_name_their_sensors_otherwise(void **state)
     write_sensor("energy1_input", "123456000000\n");
     struct gpu_sensors *sensors = gpu_sensors_open(sysfs, card);
     assert_reading(sensors, 55, 90.5, 123456);
+    gpu_sensors_close(sensors);
+}
+
+static void energy_is_summed_where_there_is_only_power(void **state)
+{
+    write_sensor("power1_average", "100000000\n");
+    struct gpu_sensors *sensors = gpu_sensors_open(sysfs, card);
+    assert_reading(sensors, 0, 100, 0);
+    assert_reading(sensors, 0, 100, 200);
+    write_sensor("power1_average", "");
+    assert_reading(sensors, 0, 0, 0);
+    write_sensor("power1_average", "150000000\n");
+    assert_reading(sensors, 0, 150, 800);
+    gpu_sensors_close(sensors);
+}
+
+static void power_is_derived_where_there_is_only_energy(void **state)
+{
+    write_sensor("energy1_input", "5000000000\n");
+    struct gpu_sensors *sensors = gpu_sensors_open(sysfs, card);
+    assert_reading(sensors, 0, 0, 5000);
+    write_sensor("energy1_input", "5380000000\n");
+    assert_reading(sensors, 0, 190, 5380);
+    write_sensor("energy1_input", "7000000\n"); /* the driver was loaded again */
+    assert_reading(sensors, 0, 0, 7);
     gpu_sensors_close(sensors);
 }
 
@@ -90,6 +117,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         sysfs_test(an_amd_card_gives_temperature_and_power),
         sysfs_test(other_drivers_name_their_sensors_otherwise),
+        sysfs_test(energy_is_summed_where_there_is_only_power),
+        sysfs_test(power_is_derived_where_there_is_only_energy),
         sysfs_test(a_device_without_sensors_reads_as_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
