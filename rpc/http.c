@@ -7,6 +7,8 @@
 #include <string.h>
 #include <time.h>
 
+#define RPC_ON "RPC on (server=1, or for Zebra listen_addr under [rpc])"
+
 enum {
     CONNECT_TIMEOUT_MS = 5000,
     RECEIVE_BUFFER = 512 << 10,
@@ -139,8 +141,8 @@ static bool read_cookie(struct rpc_client *client, struct rpc_failure *failure)
     }
     if (!text[0]) /* Zebra makes the file before it writes to it */
         return rpc_fail(failure, RPC_UNREACHABLE, 0,
-                        "there is no cookie at %s; start the node (a desktop wallet needs "
-                        "server=1), or check --cookie and --datadir",
+                        "there is no cookie at %s; start the node with " RPC_ON
+                        ", or check --cookie and --datadir",
                         path);
     char *login = rpc_text_trim(rpc_text_skip_bom(text));
     login[strcspn(login, "\r\n")] = '\0';
@@ -160,9 +162,10 @@ static bool check_transfer(const struct rpc_client *client, struct rpc_failure *
     case CURLE_OK:
         return true;
     case CURLE_COULDNT_CONNECT:
-        return rpc_fail(failure, RPC_UNREACHABLE, 0,
-                        "cannot connect (connection refused or no route); start the node with "
-                        "server=1, or check --url");
+        return rpc_fail(
+            failure, RPC_UNREACHABLE, 0,
+            "cannot connect (connection refused or no route); start the node with " RPC_ON
+            ", or check --url");
     case CURLE_COULDNT_RESOLVE_HOST:
         return rpc_fail(failure, RPC_UNREACHABLE, 0,
                         "cannot look up the name %s; check --url and this machine's DNS",

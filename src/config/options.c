@@ -94,14 +94,13 @@ static bool has_rival(const struct options_layer *typed, const struct options_ro
 static void inherit(struct options_layer *layer, struct options_layer *file)
 {
     bool is_another = means_another(&layer->values, &file->values);
-    bool is_pool =
-        names_pools(is_another || has(layer, "url") ? &layer->values.urls : &file->values.urls);
+    bool is_pool_typed = names_pools(&layer->values.urls);
     bool applies[OPTIONS_ROWS_MAX];
     for (size_t i = 0; i < options_row_count; i++) {
         const struct options_row *row = &options_rows[i];
         applies[i] = file->is_given[i] && !layer->is_given[i] && !has_rival(layer, row) &&
                      options_row_is_taken_by(row, layer->values.command) &&
-                     !(is_pool && row->is_for_nodes) && !(is_another && row->is_login);
+                     !(is_pool_typed && row->is_for_nodes) && !(is_another && row->is_login);
     }
     for (size_t i = 0; i < options_row_count; i++) {
         const struct options_row *row = &options_rows[i];

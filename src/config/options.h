@@ -88,8 +88,8 @@ struct options_transactions {
 struct block_chains;
 
 /* A string is NULL unless it was given or has a default, and is never empty. Times are seconds.
- * An option that the command does not take, or that is for nodes when the URLs are pools, is as if
- * not given. */
+ * An option that the command does not take, or that is for nodes when the command line names pools,
+ * is as if not given. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, ordered for reading */
 struct options {
     enum options_command command;

@@ -231,6 +231,9 @@ static void pools_get_worker_and_password(void **state)
     home_refuse(ARGS("-o", "stratum+tcp://w@a:1", "-o", "b:1"), "cannot be mixed");
     home_refuse(ARGS("-o", "stratum+tcp://w@a:1", "--coinbase-addr", "mOwn"), "is a pool's");
     home_refuse(ARGS("-o", "stratum+tcp://w@a:1", "generate", "1"), "needs a node");
+    home_refuse(ARGS("-o", "stratum+tcp://w@a:1", "--stratum-bind", "1"), "is a pool's");
+    home_write(USER_CONFIG, "url = stratum+tcp://w@a:1\ncoinbase-addr = mOwn\n");
+    home_refuse(NO_ARGS, "coinbase-addr is for mining on a node");
 }
 
 static void status_finds_its_server(void **state)
