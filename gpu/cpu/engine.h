@@ -1,8 +1,8 @@
 /* How the thread pool drives an algorithm.
  *
  * A batch in progress has a workspace to itself and passes through steps. Each step runs once for
- * each seat of the workspace, on whichever threads are free, and ends before the next begins. The
- * seats take the step's work piece by piece, so one that starts late holds nobody up. */
+ * each worker of the workspace, on whichever threads are free, and ends before the next begins. The
+ * workers take the step's work piece by piece, so one that starts late holds nobody up. */
 #pragma once
 
 #include "gpu/cpu/isa.h"
@@ -39,7 +39,7 @@ struct cpu_plan {
     unsigned threads;
 
     /* The engine sets the rest. */
-    unsigned workspaces, seats;
+    unsigned workspaces, workers;
     uint32_t quick; /* a batch this small is done sooner than a thread is woken */
     struct gpu_shape shape;
 };
@@ -51,10 +51,10 @@ struct cpu_engine {
     void *(*create)(const struct cpu_plan *plan);
     void (*destroy)(void *workspace);
 
-    /* Prepares a step, counted from 0, while no seat runs; it must be quick. False if the batch
+    /* Prepares a step, counted from 0, while no worker runs; it must be quick. False if the batch
      * has no such step and so is done. */
     bool (*begin)(void *workspace, struct cpu_work *work, unsigned step);
-    void (*run)(void *workspace, unsigned seat);
+    void (*run)(void *workspace, unsigned worker);
 };
 
 extern const struct cpu_engine cpu_hash_engine; /* Myriad-Groestl and scrypt */

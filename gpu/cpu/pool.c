@@ -11,7 +11,7 @@ struct flight {
     bool pending;
     void *workspace;
     unsigned step;
-    unsigned started, finished; /* seats of this step */
+    unsigned started, finished; /* workers of this step */
 };
 
 struct cpu_pool {
@@ -21,7 +21,7 @@ struct cpu_pool {
     atomic_bool closing;
 
     pthread_mutex_t lock; /* guards what follows, but for the flights' work */
-    pthread_cond_t seat_free, batch_done;
+    pthread_cond_t work_ready, batch_done;
     void *idle[GPU_DEPTH_MAX]; /* workspaces, as a stack: the last one used is still in cache */
     unsigned idle_count;
     struct flight flights[GPU_DEPTH_MAX];
@@ -43,24 +43,24 @@ static void begin_step(struct cpu_pool *pool, struct flight *flight, unsigned st
     pthread_cond_signal(&pool->batch_done);
 }
 
-static bool has_free_seat(const struct cpu_pool *pool, const struct flight *flight)
+static bool wants_worker(const struct cpu_pool *pool, const struct flight *flight)
 {
-    return flight->workspace ? flight->started < pool->plan.seats
+    return flight->workspace ? flight->started < pool->plan.workers
                              : flight->pending && pool->idle_count > 0;
 }
 
-static struct flight *oldest_with_free_seat(struct cpu_pool *pool)
+static struct flight *oldest_wanting_worker(struct cpu_pool *pool)
 {
     unsigned depth = pool->plan.shape.depth;
     for (unsigned age = 1; age <= depth; age++) {
         struct flight *flight = &pool->flights[(pool->newest + age) % depth];
-        if (has_free_seat(pool, flight))
+        if (wants_worker(pool, flight))
             return flight;
     }
     return NULL;
 }
 
-static unsigned take_seat(struct cpu_pool *pool, struct flight *flight)
+static unsigned join_step(struct cpu_pool *pool, struct flight *flight)
 {
     if (!flight->workspace) {
         flight->workspace = pool->idle[--pool->idle_count];
@@ -69,13 +69,13 @@ static unsigned take_seat(struct cpu_pool *pool, struct flight *flight)
     return flight->started++;
 }
 
-/* Releases the lock while the seat runs. */
-static void run_seat(struct cpu_pool *pool, struct flight *flight, unsigned seat)
+/* Releases the lock while the worker runs. */
+static void run_worker(struct cpu_pool *pool, struct flight *flight, unsigned worker)
 {
     pthread_mutex_unlock(&pool->lock);
-    pool->engine->run(flight->workspace, seat);
+    pool->engine->run(flight->workspace, worker);
     pthread_mutex_lock(&pool->lock);
-    if (++flight->finished == pool->plan.seats)
+    if (++flight->finished == pool->plan.workers)
         begin_step(pool, flight, flight->step + 1);
 }
 
@@ -84,15 +84,15 @@ static void *worker(void *argument)
     struct cpu_pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
-        struct flight *flight = oldest_with_free_seat(pool);
+        struct flight *flight = oldest_wanting_worker(pool);
         if (!flight) {
-            pthread_cond_wait(&pool->seat_free, &pool->lock);
+            pthread_cond_wait(&pool->work_ready, &pool->lock);
             continue;
         }
-        unsigned seat = take_seat(pool, flight);
-        if (oldest_with_free_seat(pool))
-            pthread_cond_broadcast(&pool->seat_free);
-        run_seat(pool, flight, seat);
+        unsigned worker = join_step(pool, flight);
+        if (oldest_wanting_worker(pool))
+            pthread_cond_broadcast(&pool->work_ready);
+        run_worker(pool, flight, worker);
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -117,7 +117,7 @@ struct cpu_pool *cpu_pool_create(const struct cpu_engine *engine, const struct c
     pool->engine = engine;
     pool->plan = *plan;
     pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->seat_free, NULL);
+    pthread_cond_init(&pool->work_ready, NULL);
     pthread_cond_init(&pool->batch_done, NULL);
     for (unsigned i = 0; i < plan->shape.depth; i++) {
         struct cpu_work *work = &pool->flights[i].work;
@@ -140,7 +140,7 @@ void cpu_pool_destroy(struct cpu_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;
-    pthread_cond_broadcast(&pool->seat_free);
+    pthread_cond_broadcast(&pool->work_ready);
     pthread_mutex_unlock(&pool->lock);
     for (unsigned i = 0; i < pool->thread_count; i++)
         pthread_join(pool->threads[i], NULL);
@@ -154,7 +154,7 @@ void cpu_pool_destroy(struct cpu_pool *pool)
         pthread_mutex_destroy(&work->lock);
     }
     pthread_cond_destroy(&pool->batch_done);
-    pthread_cond_destroy(&pool->seat_free);
+    pthread_cond_destroy(&pool->work_ready);
     pthread_mutex_destroy(&pool->lock);
     free(pool);
 }
@@ -174,10 +174,10 @@ bool cpu_pool_submit(struct cpu_pool *pool, struct error *error, unsigned slot,
     pthread_mutex_lock(&pool->lock);
     flight->pending = true;
     pool->newest = slot;
-    while (quick && has_free_seat(pool, flight))
-        run_seat(pool, flight, take_seat(pool, flight));
-    if (oldest_with_free_seat(pool))
-        pthread_cond_signal(&pool->seat_free);
+    while (quick && wants_worker(pool, flight))
+        run_worker(pool, flight, join_step(pool, flight));
+    if (oldest_wanting_worker(pool))
+        pthread_cond_signal(&pool->work_ready);
     pthread_mutex_unlock(&pool->lock);
     return true;
 }

@@ -1,5 +1,5 @@
 /* Myriad-Groestl, byte-sliced: a vector holds the same state byte of many hashes. ShiftBytes is
- * then only a choice of vector, and nothing ever moves between lanes. */
+ * then only a choice of vector, and the bytes of a hash always share a lane. */
 #include "block/bytes.h"
 #include "gpu/cpu/isa.h"
 #include "gpu/cpu/simd/sha256.h"
@@ -40,7 +40,7 @@ INLINE uint8_t round_constant(enum block_groestl_permutation permutation, unsign
 }
 
 /* MixBytes multiplies by the circulant (2 2 3 4 5 3 5 7). Sums of neighbours are shared between
- * the rows, and Horner's rule leaves two doublings for each. */
+ * the rows, and Horner's rule leaves two doublings for each. Adds TWICE_EXCESS too. */
 INLINE void mix(v8 out[ROWS], const v8 in[ROWS], const uint8_t addends[ROWS])
 {
     v8 pair[ROWS], doubled[ROWS], odd[ROWS];
@@ -63,6 +63,9 @@ INLINE void round_columns(struct state *restrict out, const struct state *restri
                           const uint16_t *sources, enum block_groestl_permutation permutation,
                           unsigned round, unsigned columns)
 {
+    /* What is to be added to every row can go in before MixBytes, which multiplies it by 3. */
+    uint8_t third = SUBSTITUTE_ADDS_FREELY ? (permutation == BLOCK_GROESTL_Q ? 0x5c : 0x09) : 0;
+    uint8_t added = third ^ (uint8_t)(2 * third) ^ TWICE_EXCESS;
     for (; columns; columns &= columns - 1) {
         unsigned column = (unsigned)__builtin_ctz(columns);
         v8 boxed[ROWS];
@@ -70,8 +73,8 @@ INLINE void round_columns(struct state *restrict out, const struct state *restri
         UNROLLED
         for (unsigned row = 0; row < ROWS; row++) {
             const char *source = (const char *)in + sources[(size_t)column * ROWS + row];
-            boxed[row] = substitute(*(const v8 *)source);
-            constants[row] = round_constant(permutation, round + 1, column, row);
+            boxed[row] = substitute((const v8 *)source, third);
+            constants[row] = round_constant(permutation, round + 1, column, row) ^ added;
         }
         mix(out->bytes + column * ROWS, boxed, constants);
     }
@@ -171,9 +174,10 @@ static void groestl(struct state *out, struct branch *p, struct branch *q, uint3
     one_round(&spare, &chain, p, 0, ALL_COLUMNS);
     later_rounds(out, &spare, &spare, p, DIGEST_COLUMNS);
 
-    /* Here P's first and unused last constants meet, and only the round number is left of them. */
+    /* Here P's first and unused last constants meet, and only the round number is left of them.
+     * `out` has been through 28 rounds, and `chain` through 14. */
     for (unsigned i = STATE_SIZE / 2; i < STATE_SIZE; i++)
-        out->bytes[i] ^= chain.bytes[i] ^ (uint8_t)(i % ROWS == 0 ? ROUNDS : 0);
+        out->bytes[i] ^= move_lanes_twice(chain.bytes[i]) ^ (uint8_t)(i % ROWS == 0 ? ROUNDS : 0);
 }
 
 /* Turns four byte vectors into four of big-endian words: lane i of words[q] is made of the bytes

@@ -77,38 +77,61 @@ INLINE v32 majority(v32 a, v32 b, v32 c)
 #endif
 }
 
-/* The AES S-box on each byte. */
-INLINE v8 substitute(v8 bytes)
+/* AVX2 has neither of Groestl's two operations. The nearest instructions do a little more, and the
+ * caller allows for that at no cost:
+ *   - The last round of AES is the S-box, a sum, and ShiftRows, which moves bytes to other lanes.
+ *   - Doubling takes one instruction less if it may add a constant. */
+#if defined(CPU_BUILD_AVX2)
+#define SUBSTITUTE_ADDS_FREELY 1
+#define TWICE_EXCESS 0x1b
+#else
+#define SUBSTITUTE_ADDS_FREELY 0
+#define TWICE_EXCESS 0
+#endif
+
+/* Moves the lanes as two calls of substitute() do. Four leave them where they were. */
+INLINE v8 move_lanes_twice(v8 bytes)
+{
+#if defined(CPU_BUILD_AVX2)
+    const __m128i order = _mm_setr_epi8(0, 9, 2, 11, 4, 13, 6, 15, 8, 1, 10, 3, 12, 5, 14, 7);
+    return (v8)_mm256_shuffle_epi8((__m256i)bytes, _mm256_broadcastsi128_si256(order));
+#else
+    return bytes;
+#endif
+}
+
+/* The AES S-box of each byte, plus `addend`. */
+INLINE v8 substitute(const v8 *bytes, uint8_t addend)
 {
 #if defined(CPU_BUILD_AVX512)
     const __m512i affine = _mm512_set1_epi64((long long)0xf1e3c78f1f3e7cf8);
-    return (v8)_mm512_gf2p8affineinv_epi64_epi8((__m512i)bytes, affine, 0x63);
+    return (v8)_mm512_gf2p8affineinv_epi64_epi8((__m512i)*bytes, affine, 0x63) ^ addend;
 #elif defined(CPU_BUILD_AVX2)
-    /* The last round of AES is the S-box and ShiftRows, which this shuffle undoes. */
-    const __m128i unshift = _mm_setr_epi8(0, 13, 10, 7, 4, 1, 14, 11, 8, 5, 2, 15, 12, 9, 6, 3);
-    __m256i both = _mm256_shuffle_epi8((__m256i)bytes, _mm256_broadcastsi128_si256(unshift));
-    __m128i low = _mm_aesenclast_si128(_mm256_castsi256_si128(both), _mm_setzero_si128());
-    __m128i high = _mm_aesenclast_si128(_mm256_extracti128_si256(both, 1), _mm_setzero_si128());
-    return (v8)_mm256_set_m128i(high, low);
+    const __m128i *halves = (const __m128i *)bytes, key = _mm_set1_epi8((char)addend);
+    return (v8)_mm256_set_m128i(_mm_aesenclast_si128(halves[1], key),
+                                _mm_aesenclast_si128(halves[0], key));
 #else
     v64 result = {0};
     UNROLLED
     for (unsigned word = 0; word < VECTOR_SIZE / 8; word++) {
-        uint64_t from = ((v64)bytes)[word], to = 0;
+        uint64_t from = ((v64)*bytes)[word], to = 0;
         UNROLLED
         for (unsigned shift = 0; shift < 64; shift += 8)
             to |= (uint64_t)block_groestl_sbox[from >> shift & 0xff] << shift;
         result[word] = to;
     }
-    return (v8)result;
+    return (v8)result ^ addend;
 #endif
 }
 
-/* Each byte times 2 in the field of AES. */
+/* Each byte times 2 in the field of AES, plus TWICE_EXCESS. */
 INLINE v8 twice(v8 bytes)
 {
 #if defined(CPU_BUILD_AVX512)
     return (v8)_mm512_gf2p8mul_epi8((__m512i)bytes, _mm512_set1_epi8(2));
+#elif defined(CPU_BUILD_AVX2)
+    /* The shuffle gives 0 where a byte's top bit is set, which is where 0x1b is due. */
+    return (bytes + bytes) ^ (v8)_mm256_shuffle_epi8(_mm256_set1_epi8(0x1b), (__m256i)bytes);
 #else
     typedef int8_t signed_bytes __attribute__((vector_size(VECTOR_SIZE)));
     return (bytes + bytes) ^ ((v8)((signed_bytes)bytes < 0) & 0x1b);
