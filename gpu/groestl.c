@@ -20,8 +20,8 @@ enum {
 _Static_assert(sizeof(struct groestl_batch) == 168 && sizeof(struct groestl_list) == 1024,
                "the kernels see these without padding");
 
-/* Together the batches in flight are about 10 ms of work. */
-static const double batch_seconds = 0.005;
+/* Together the batches in flight are about 15 ms of work. */
+static const double batch_seconds = 0.0075;
 
 /* Each slot has the stream of the same number. */
 struct slot {

@@ -42,6 +42,26 @@ DEVICE void blake2b_mix(u64 *v, u32 a, u32 b, u32 c, u32 d, u64 first, u64 secon
     v[b] = rotate_right64(v[b] ^ v[c], 63);
 }
 
+DEVICE void blake2b_round(u64 *v, const u64 *block, u32 round)
+{
+    UNROLL
+    for (u32 mix = 0; mix < 8; mix++) {
+        u32 slant = mix / 4; /* four columns, then four diagonals */
+        blake2b_mix(v, mix % 4, 4 + (mix + slant) % 4, 8 + (mix + 2 * slant) % 4,
+                    12 + (mix + 3 * slant) % 4, block[blake2b_schedule(round, 2 * mix)],
+                    block[blake2b_schedule(round, 2 * mix + 1)]);
+    }
+}
+
+/* From a loop over the rounds, Intel's compiler would keep the schedule and the block in memory. */
+DEVICE void blake2b_four_rounds(u64 *v, const u64 *block, u32 first)
+{
+    blake2b_round(v, block, first);
+    blake2b_round(v, block, first + 1);
+    blake2b_round(v, block, first + 2);
+    blake2b_round(v, block, first + 3);
+}
+
 /* Absorbs a block. `length` counts the message's bytes up to the end of this block. */
 DEVICE void blake2b_compress(u64 *state, const u64 *block, u32 length, bool is_last)
 {
@@ -54,16 +74,9 @@ DEVICE void blake2b_compress(u64 *state, const u64 *block, u32 length, bool is_l
     v[12] ^= length;
     v[14] = is_last ? ~v[14] : v[14];
 
-    UNROLL
-    for (u32 round = 0; round < BLAKE2B_ROUNDS; round++) {
-        UNROLL
-        for (u32 mix = 0; mix < 8; mix++) {
-            u32 slant = mix / 4; /* four columns, then four diagonals */
-            blake2b_mix(v, mix % 4, 4 + (mix + slant) % 4, 8 + (mix + 2 * slant) % 4,
-                        12 + (mix + 3 * slant) % 4, block[blake2b_schedule(round, 2 * mix)],
-                        block[blake2b_schedule(round, 2 * mix + 1)]);
-        }
-    }
+    blake2b_four_rounds(v, block, 0);
+    blake2b_four_rounds(v, block, 4);
+    blake2b_four_rounds(v, block, 8);
     UNROLL
     for (u32 i = 0; i < BLAKE2B_STATE_WORDS; i++)
         state[i] ^= v[i] ^ v[i + 8];

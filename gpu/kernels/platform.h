@@ -5,7 +5,7 @@
  *     {
  *         SHARED struct tables *tables = SHARED_MEMORY(struct tables);
  *
- * Groups and grids have one dimension. Nothing here depends on the width of a warp. */
+ * Groups and grids have one dimension. */
 #ifndef ADIT_PLATFORM_H
 #define ADIT_PLATFORM_H
 
@@ -100,6 +100,16 @@ typedef uint64_t u64;
 
 #define KERNEL(threads) KERNEL_FITTING(threads, 1)
 
+/* AMD's own compiler, for GCN 3 and later, offers instructions as built-in functions. Not every
+ * chip has dot products, and only a recent compiler tells which. */
+#if defined(__AMDGCN__) && __clang_major__ >= 14 && !defined(__GFX6__) && !defined(__GFX7__)
+#define PLATFORM_AMD 1
+#define PLATFORM_AMD_DOT (__clang_major__ >= 16 && __has_builtin(__builtin_amdgcn_udot4))
+#else
+#define PLATFORM_AMD 0
+#define PLATFORM_AMD_DOT 0
+#endif
+
 /* The low word of high:low shifted right by 0 to 31 bits. */
 DEVICE u32 funnel_right(u32 low, u32 high, u32 bits)
 {
@@ -107,6 +117,8 @@ DEVICE u32 funnel_right(u32 low, u32 high, u32 bits)
     u32 result;
     asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(bits));
     return result;
+#elif PLATFORM_AMD
+    return __builtin_amdgcn_alignbit(high, low, bits);
 #elif defined(__OPENCL_C_VERSION__)
     return (u32)(upsample(high, low) >> bits);
 #else
@@ -117,7 +129,9 @@ DEVICE u32 funnel_right(u32 low, u32 high, u32 bits)
 /* Rotates by 0 to 31 bits. */
 DEVICE u32 rotate_right(u32 word, u32 bits)
 {
-#if defined(__OPENCL_C_VERSION__) && !PLATFORM_PTX
+#if PLATFORM_AMD
+    return funnel_right(word, word, bits);
+#elif defined(__OPENCL_C_VERSION__) && !PLATFORM_PTX
     return rotate(word, -bits);
 #else
     return word >> bits | word << (-bits & 31);
@@ -127,7 +141,7 @@ DEVICE u32 rotate_right(u32 word, u32 bits)
 /* Rotates by 1 to 63 bits. */
 DEVICE u64 rotate_right64(u64 word, u32 bits)
 {
-#if PLATFORM_PTX
+#if PLATFORM_PTX || PLATFORM_AMD
     u32 low = (u32)(bits < 32 ? word : word >> 32), high = (u32)(bits < 32 ? word >> 32 : word);
     if (bits == 32)
         return (u64)high << 32 | low;
@@ -147,6 +161,9 @@ DEVICE u32 pick_bytes(u32 low, u32 high, u32 selector)
     u32 result;
     asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
     return result;
+#elif PLATFORM_AMD
+    u32 digits = (selector & 0xff) | (selector & 0xff00) << 8;
+    return __builtin_amdgcn_perm(high, low, (digits | digits << 4) & 0x07070707);
 #else
     u32 result = 0;
     UNROLL
@@ -182,16 +199,18 @@ DEVICE u32 xor_masked(u32 a, u32 mask, u32 b)
 #endif
 }
 
-/* Fills the low seven bits of each byte with its top bit, and leaves the top bit undefined. */
+/* Fills each byte with its top bit. */
 DEVICE u32 spread_top_bits(u32 word)
 {
 #if PLATFORM_PTX
     u32 result;
     asm("prmt.b32 %0, %1, 0, 0xba98;" : "=r"(result) : "r"(word));
     return result;
+#elif PLATFORM_AMD
+    return __builtin_amdgcn_perm(word << 8, word, 0x090b080a); /* signs come only from odd bytes */
 #else
     u32 tops = word & 0x80808080;
-    return tops - (tops >> 7);
+    return (tops << 1) - (tops >> 7);
 #endif
 }
 
@@ -206,17 +225,24 @@ DEVICE u32 scale_byte(u32 word, u32 byte, int scale, u32 base)
     else
         asm("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(result) : "r"(word), "r"(scales), "r"(base));
     return result;
+#elif PLATFORM_AMD_DOT
+    if (scale < 0) /* the product is unsigned, and -b = ~b - 255 */
+        return __builtin_amdgcn_udot4(~word, -scale << 8 * byte, base + 255 * scale, false);
+    return __builtin_amdgcn_udot4(word, (u32)scale << 8 * byte, base, false);
 #else
     return (word >> 8 * byte & 0xff) * (u32)scale + base;
 #endif
 }
 
 /* Shared memory by 32-bit addresses, for tables read in a hot loop: `shared_at` turns the address
- * of `memory`, plus an offset, into a pointer. From a pointer plus an offset, nvcc would work out
+ * of `memory`, plus an offset, into a pointer. From a pointer plus an offset, compilers would add
  * where shared memory begins again in every turn of the loop. */
 #ifdef __CUDACC__
 #define shared_address(memory) ((u32)__cvta_generic_to_shared(memory))
 #define shared_at(memory, address) __cvta_shared_to_generic(address)
+#elif PLATFORM_AMD
+#define shared_address(memory) ((u32)(size_t)(memory))
+#define shared_at(memory, address) ((SHARED const u8 *)(size_t)(address))
 #else
 #define shared_address(memory) 0U
 #define shared_at(memory, address) ((SHARED const u8 *)(memory) + (address))

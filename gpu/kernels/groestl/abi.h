@@ -38,6 +38,7 @@ struct groestl_list {
 
 struct groestl_finds {
     struct groestl_list list;
+    u32 taken;                            /* for next_item() */
     u32 unlisted[GROESTL_BATCH_MAX / 32]; /* a bit for each of the others; the driver clears it */
 };
 

@@ -4,6 +4,7 @@
  * Warps run out of step, so that one's SHA-256 overlaps another's look-ups. That pays only while
  * the search loop fits the instruction cache: it has one copy each of P, Q and SHA-256's rounds. */
 #include "gpu/kernels/groestl/round.h"
+#include "gpu/kernels/group.h"
 #include "gpu/kernels/sha256.h"
 
 #ifndef THREADS
@@ -63,14 +64,16 @@ DEVICE void store_seed(const struct tables *tables, GLOBAL struct groestl_seeds 
         seeds->quarters[permutation][i / 4][seed][i % 4] = sum.words[i];
 }
 
+/* Both kernels copy the batch first: Mesa's rusticl crashes if a loop reads an argument. */
 KERNEL(THREADS)
 void groestl_seed(GLOBAL struct groestl_seeds *seeds, GLOBAL struct groestl_finds *finds,
-                  GLOBAL const u8 *sbox, struct groestl_batch batch, SHARED_PARAMETER)
+                  GLOBAL const u8 *sbox, struct groestl_batch given, SHARED_PARAMETER)
 {
+    const struct groestl_batch batch = given;
     struct tables tables = make_tables(SHARED_MEMORY(u8), sbox, THREADS);
     u32 thread = group_index() * THREADS + thread_index(), all_threads = group_count() * THREADS;
     if (thread == 0)
-        finds->list.count = 0;
+        finds->list.count = finds->taken = 0;
     for (u32 seed = thread; seed < groestl_seed_count(batch.first, batch.count);
          seed += all_threads) {
         if (seed < GROESTL_LOW_SEEDS && (seed - batch.first) % 256 >= batch.count)
@@ -97,13 +100,6 @@ DEVICE struct state load_seeds(GLOBAL const struct groestl_seeds *seeds,
     return state;
 }
 
-DEVICE void finish_rounds(const struct tables *tables, struct state *state,
-                          enum permutation permutation, u32 first)
-{
-    run_rounds(tables, state, permutation, first, ROUNDS);
-    add_round_constant(state, permutation, ROUNDS); /* takes it out: there is no such round */
-}
-
 /* Four rows of a column of a narrow quad. Neighbouring columns share the first two steps. */
 DEVICE u32 big_endian_word(const struct state *state, u32 row, u32 column)
 {
@@ -118,21 +114,26 @@ DEVICE void groestl512(const struct tables *tables, u32 digest[16],
                        GLOBAL const struct groestl_seeds *seeds, u32 first, u32 nonce)
 {
     struct state chain = load_seeds(seeds, Q, first, nonce);
-    finish_rounds(tables, &chain, Q, SEEDED_ROUNDS);
+    run_rounds(tables, &chain, Q, SEEDED_ROUNDS, ROUNDS);
 
     struct state state = load_seeds(seeds, P, first, nonce);
     u32 first_round = SEEDED_ROUNDS;
     NO_UNROLL
     for (;;) { /* first P(m ^ i) ^ Q(m), then P(h) ^ h */
-        finish_rounds(tables, &state, P, first_round);
-        xor_state(&state, &chain);
+        run_rounds(tables, &state, P, first_round, ROUNDS);
         if (first_round == 0)
             break;
-        add_initial_value(&state);
-        chain = state;
+        /* Adding the constants of a round that never comes takes them out again. */
+        add_round_constant(&chain, Q, ROUNDS);
+        add_round_constant(&chain, P, ROUNDS);
+        add_initial_value(&chain);
+        xor_state(&chain, &state);
+        state = chain;
         add_round_constant(&state, P, 0);
         first_round = 0;
     }
+    add_round_constant(&state, P, ROUNDS);
+    xor_state(&state, &chain);
 
     UNROLL
     for (u32 i = 0; i < 16; i++)
@@ -160,12 +161,12 @@ DEVICE void report(GLOBAL struct groestl_finds *finds, u32 offset)
 
 KERNEL(THREADS)
 void groestl_search(GLOBAL const struct groestl_seeds *seeds, GLOBAL struct groestl_finds *finds,
-                    GLOBAL const u8 *sbox, struct groestl_batch batch, SHARED_PARAMETER)
+                    GLOBAL const u8 *sbox, struct groestl_batch given, SHARED_PARAMETER)
 {
+    const struct groestl_batch batch = given;
     struct tables tables = make_tables(SHARED_MEMORY(u8), sbox, THREADS);
-    u32 all_threads = group_count() * THREADS;
-    for (u32 offset = group_index() * THREADS + thread_index(); offset < batch.count;
-         offset += all_threads) {
+    for (u32 offset = first_item(&finds->taken, THREADS); offset < batch.count;
+         offset = next_item(&finds->taken, offset, THREADS)) {
         u32 digest[16], hash[8];
         groestl512(&tables, digest, seeds, batch.first, batch.first + offset);
         sha256_of_block(hash, digest);

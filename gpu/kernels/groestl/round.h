@@ -51,17 +51,19 @@ DEVICE void xor_byte(struct state *state, u32 row, u32 column, u32 value)
     state->words[word_of(row, column)] ^= value << 8 * byte_of(row, column);
 }
 
-/* 2 * a + b in GF(256), on four bytes. */
-DEVICE u32 double_and_add(u32 a, u32 b)
+/* Each byte times 2 in GF(256). The subtraction rotates each byte left, which takes its top bit to
+ * the bottom as the polynomial 0x11b does. */
+DEVICE u32 double_bytes(u32 word)
 {
-    return xor_masked(spread_top_bits(a), 0x1b1b1b1b, xor_masked(a << 1, 0xfefefefe, b));
+    u32 tops = spread_top_bits(word);
+    return xor_masked(tops, 0x1a1a1a1a, 2 * word - tops);
 }
 
 /* MixBytes of a column that has `value` in one row and zeros in the others. The matrix is
  * circulant; its first row is 2 2 3 4 5 3 5 7. */
 DEVICE u64 wide_entry(u32 value, u32 row)
 {
-    u32 twice = double_and_add(value, 0), four_times = double_and_add(twice, 0);
+    u32 twice = double_bytes(value), four_times = double_bytes(twice);
     u64 column = 0;
     UNROLL
     for (u32 i = 0; i < 8; i++) {
@@ -80,7 +82,7 @@ DEVICE struct tables make_tables(SHARED u8 *memory, GLOBAL const u8 *sbox, u32 t
     const u32 table_pairs = GROESTL_TABLE_BYTES / 8;
     for (u32 i = thread_index(); i < table_pairs; i += threads) {
         u32 value = sbox[i / (LINE_BYTES / 8)];
-        u32 narrow = value | double_and_add(value, 0) << 16;
+        u32 narrow = value | (value ^ double_bytes(value)) << 16;
         pairs[i] = (u64)narrow << 32 | narrow;
         UNROLL
         for (int row = 0; row < WIDE_TABLES; row++)
@@ -105,28 +107,26 @@ DEVICE u32 shifted_address(const struct state *state, enum permutation permutati
                             : scale_byte(word, byte, -LINE_BYTES, copy + 255 * LINE_BYTES);
 }
 
-/* MixBytes on the rows of four columns, given each row once and twice over. If x takes the next
- * row and s = 1 + x + x^4, the matrix is (1 + x^3 + x^5) (2 x^2 (s + 2 x^2 + 2 x^4) + x^7 s). */
-DEVICE void mix_rows(u32 mixed[8], const u32 once[8], const u32 twice[8])
+/* MixBytes on the rows of four columns, given each row once and three times over. If x takes the
+ * next row and s = 3 + 3 x + x^6, the matrix is (x^3 + x^6) ((2 + x^7) s + x) + 3. */
+DEVICE void mix_rows(u32 mixed[8], const u32 once[8], const u32 thrice[8])
 {
     u32 sums[8], factors[8];
     UNROLL
     for (u32 i = 0; i < 8; i++)
-        sums[i] = xor3(once[i], once[(i + 1) % 8], once[(i + 4) % 8]);
-    UNROLL
-    for (u32 i = 0; i < 8; i++) {
-        u32 inner = xor3(sums[(i + 2) % 8], twice[(i + 4) % 8], twice[(i + 6) % 8]);
-        factors[i] = double_and_add(inner, sums[(i + 7) % 8]);
-    }
+        sums[i] = xor3(thrice[i], thrice[(i + 1) % 8], once[(i + 6) % 8]);
     UNROLL
     for (u32 i = 0; i < 8; i++)
-        mixed[i] = factors[i] ^ factors[(i + 3) % 8] ^ factors[(i + 5) % 8];
+        factors[i] = xor3(double_bytes(sums[i]), sums[(i + 7) % 8], once[(i + 1) % 8]);
+    UNROLL
+    for (u32 i = 0; i < 8; i++)
+        mixed[i] = factors[(i + 3) % 8] ^ factors[(i + 6) % 8] ^ thrice[i];
 }
 
 DEVICE void narrow_quad(const struct tables *tables, struct state *out, const struct state *in,
                         enum permutation permutation, u32 quad)
 {
-    u32 once[8], twice[8];
+    u32 once[8], thrice[8];
     UNROLL
     for (u32 row = 0; row < 8; row++) {
         u32 entries[4];
@@ -135,13 +135,13 @@ DEVICE void narrow_quad(const struct tables *tables, struct state *out, const st
             u32 address = shifted_address(in, permutation, row, 4 * quad + i, tables->narrow_copy);
             entries[i] = *(SHARED const u32 *)shared_at(tables->memory, address);
         }
-        /* An entry is the bytes S, 0, 2S, 0, so a multiply-add interleaves two. */
+        /* An entry is the bytes S, 0, 3S, 0, so a multiply-add interleaves two. */
         u32 left = entries[0] + entries[1] * 256, right = entries[2] + entries[3] * 256;
         once[row] = pick_bytes(left, right, 0x5410);
-        twice[row] = pick_bytes(left, right, 0x7632);
+        thrice[row] = pick_bytes(left, right, 0x7632);
     }
 
-    mix_rows(&out->words[8 * quad], once, twice);
+    mix_rows(&out->words[8 * quad], once, thrice);
 }
 
 #if WIDE_TABLES
@@ -176,7 +176,8 @@ DEVICE void wide_column(const struct tables *tables, struct state *out, const st
 }
 #endif
 
-/* SubBytes, ShiftBytes and MixBytes. */
+/* SubBytes, ShiftBytes and MixBytes. A loop over the quads would be too long for Intel's compiler
+ * to unroll, and the state would then stay in memory. */
 DEVICE void mix_state(const struct tables *tables, struct state *state,
                       enum permutation permutation)
 {
@@ -185,10 +186,12 @@ DEVICE void mix_state(const struct tables *tables, struct state *state,
     UNROLL
     for (u32 column = 0; column < WIDE_COLUMNS; column++)
         wide_column(tables, state, &in, permutation, column);
+#else
+    narrow_quad(tables, state, &in, permutation, 0);
 #endif
-    UNROLL
-    for (u32 quad = WIDE_COLUMNS / 4; quad < 4; quad++)
-        narrow_quad(tables, state, &in, permutation, quad);
+    narrow_quad(tables, state, &in, permutation, 1);
+    narrow_quad(tables, state, &in, permutation, 2);
+    narrow_quad(tables, state, &in, permutation, 3);
 }
 
 /* All of it but Q's inversion of every byte, which shifted_address() does. */
