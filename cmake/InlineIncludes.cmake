@@ -1,7 +1,7 @@
 # cmake -DROOT=DIR -DSOURCE=FILE -DOUTPUT=FILE -P InlineIncludes.cmake
 # An OpenCL driver cannot see the source tree. This writes SOURCE with each quoted #include replaced,
 # once, by its file under ROOT, and lists the files that it read in OUTPUT.d.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 
 file(READ ${SOURCE} text)
 set(files ${SOURCE})

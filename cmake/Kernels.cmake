@@ -1,6 +1,7 @@
 # Builds kernel sources into the program: as fatbins for CUDA, and as text for OpenCL.
 
-option(ADIT_CUDA "Compile the kernels for CUDA, if nvcc is found" ON)
+option(ADIT_CUDA "Compile the kernels for CUDA, with ADIT_CUDA_VENV or else nvcc if it is found" ON)
+set(ADIT_CUDA_VENV "" CACHE PATH "A Python environment that has scripts/requirements-cuda.txt")
 set(ADIT_CUDA_ARCHS "" CACHE STRING "CUDA architectures to build, such as 90; empty for all")
 
 # Each architecture, and the KiB of shared memory that a group can have on it. Machine code also
@@ -10,37 +11,46 @@ set(adit_architecture_kib 48 96 64 99 227 227 99)
 # This one gets every geometry, so that one card can test and time them all.
 set(adit_reference_architecture 90)
 
-set(adit_cuda_version 0)
-if(ADIT_CUDA)
+if(ADIT_CUDA AND ADIT_CUDA_VENV)
+  set(adit_cuda_compiler NVRTC)
+  set(adit_known_architectures ${adit_architectures})
+  execute_process(COMMAND ${ADIT_CUDA_VENV}/bin/python -c
+    "from importlib.metadata import version; print('release', version('nvidia-cuda-nvrtc-cu12'))"
+    OUTPUT_VARIABLE release COMMAND_ERROR_IS_FATAL ANY)
+elseif(ADIT_CUDA)
   find_program(ADIT_NVCC nvcc PATHS /usr/local/cuda/bin /opt/cuda/bin)
+  if(ADIT_NVCC)
+    set(adit_cuda_compiler ${ADIT_NVCC})
+    execute_process(COMMAND ${ADIT_NVCC} --version OUTPUT_VARIABLE release)
+    execute_process(COMMAND ${ADIT_NVCC} --list-gpu-code OUTPUT_VARIABLE codes)
+    string(REGEX MATCHALL "[0-9]+" adit_known_architectures "${codes}")
+  endif()
 endif()
-if(ADIT_CUDA AND ADIT_NVCC)
-  execute_process(COMMAND ${ADIT_NVCC} --version OUTPUT_VARIABLE nvcc_version)
-  string(REGEX MATCH "release ([0-9]+)\\.([0-9]+)" nvcc_version "${nvcc_version}")
-  math(EXPR adit_cuda_version "${CMAKE_MATCH_1} * 1000 + ${CMAKE_MATCH_2} * 10")
-  execute_process(COMMAND ${ADIT_NVCC} --list-gpu-code OUTPUT_VARIABLE nvcc_codes)
-  string(REGEX MATCHALL "[0-9]+" adit_nvcc_architectures "${nvcc_codes}")
 
+set(adit_cuda_version 0)
+if(adit_cuda_compiler)
+  string(REGEX MATCH "release ([0-9]+)\\.([0-9]+)" release "${release}")
+  math(EXPR adit_cuda_version "${CMAKE_MATCH_1} * 1000 + ${CMAKE_MATCH_2} * 10")
   foreach(architecture ${adit_architectures})
-    if(architecture IN_LIST adit_nvcc_architectures AND
+    if(architecture IN_LIST adit_known_architectures AND
        (NOT ADIT_CUDA_ARCHS OR architecture IN_LIST ADIT_CUDA_ARCHS))
       list(APPEND adit_built_architectures ${architecture})
     endif()
   endforeach()
   if(NOT adit_built_architectures)
     message(FATAL_ERROR "ADIT_CUDA_ARCHS must name one of ${adit_architectures} that "
-                        "${ADIT_NVCC} knows; -DADIT_CUDA=OFF builds without CUDA")
+                        "${adit_cuda_compiler} knows; -DADIT_CUDA=OFF builds without CUDA")
   endif()
-  message(STATUS "CUDA kernels: nvcc ${nvcc_version} for sm ${adit_built_architectures}")
+  message(STATUS "CUDA kernels: ${adit_cuda_compiler} ${release}, for sm ${adit_built_architectures}")
 else()
-  message(STATUS "CUDA kernels: none, without nvcc; NVIDIA cards will mine by OpenCL")
+  message(STATUS "CUDA kernels: none; NVIDIA cards will mine by OpenCL")
 endif()
 
-# Sets OUT to nvcc's -gencode option for the geometry KIB, one of GEOMETRIES: machine code for the
-# architectures that would pick it, from the PTX of the oldest of them.
-function(adit_gencode out kib geometries)
+# For the geometry KIB, one of GEOMETRIES: sets OUT_MACHINE to the architectures that would pick it
+# and so get machine code, and OUT_PTX to the oldest of them, whose PTX that is made from.
+function(adit_cuda_targets out_ptx out_machine kib geometries)
   foreach(architecture available IN ZIP_LISTS adit_architectures adit_architecture_kib)
-    if(NOT architecture IN_LIST adit_nvcc_architectures)
+    if(NOT architecture IN_LIST adit_known_architectures)
       continue()
     endif()
     set(picked 0)
@@ -50,20 +60,42 @@ function(adit_gencode out kib geometries)
       endif()
     endforeach()
     if(NOT oldest)
-      set(oldest compute_${architecture})
+      set(oldest ${architecture})
     endif()
     if(picked EQUAL kib AND NOT ptx)
-      set(ptx compute_${architecture})
+      set(ptx ${architecture})
     endif()
     if(architecture IN_LIST adit_built_architectures AND
        (picked EQUAL kib OR architecture EQUAL adit_reference_architecture))
-      string(APPEND codes "sm_${architecture},")
+      list(APPEND machine ${architecture})
     endif()
   endforeach()
   if(NOT ptx)
     set(ptx ${oldest})
   endif()
-  set(${out} "-gencode=arch=${ptx},code=[${codes}${ptx}]" PARENT_SCOPE)
+  set(${out_ptx} ${ptx} PARENT_SCOPE)
+  set(${out_machine} ${machine} PARENT_SCOPE)
+endfunction()
+
+# Makes FILE from SOURCE, whose TEXT has the includes in place.
+function(adit_fatbin file source text options kib geometries)
+  adit_cuda_targets(target_ptx target_machine ${kib} "${geometries}")
+  cmake_path(GET file STEM name)
+  if(ADIT_CUDA_VENV)
+    set(script ${PROJECT_SOURCE_DIR}/cmake/fatbin.py)
+    set(recipe ${ADIT_CUDA_VENV}/bin/python ${script} ${text} ${file} ${options}
+        --ptx ${target_ptx} --machine ${target_machine} DEPENDS ${script} ${text})
+  else()
+    list(TRANSFORM target_machine PREPEND sm_)
+    list(APPEND target_machine compute_${target_ptx})
+    list(JOIN target_machine , codes)
+    set(recipe ${ADIT_NVCC} -x cu -fatbin -Xfatbin=-compress-all -Wno-deprecated-gpu-targets
+        -allow-unsupported-compiler -diag-suppress=177
+        "-gencode=arch=compute_${target_ptx},code=[${codes}]" -I${PROJECT_SOURCE_DIR} ${options}
+        -MD -MF ${file}.d -o ${file} ${source} DEPFILE ${file}.d)
+  endif()
+  add_custom_command(OUTPUT ${file} COMMAND ${recipe} VERBATIM
+                     COMMENT "Building the CUDA kernels ${name}")
 endfunction()
 
 # adit_kernel(NAME name SOURCE file SHARED_KIB kib... [DEFINES macro=value...]): adds a row to
@@ -88,25 +120,22 @@ function(adit_kernel)
     if(adit_built_architectures)
       set(fatbin ${kernel_NAME}_${kib}_fatbin)
       set(file ${CMAKE_CURRENT_BINARY_DIR}/${kernel_NAME}_${kib}.fatbin)
-      adit_gencode(gencode ${kib} "${kernel_SHARED_KIB}")
-      add_custom_command(OUTPUT ${file}
-        COMMAND ${ADIT_NVCC} -x cu -fatbin -Xfatbin=-compress-all -Wno-deprecated-gpu-targets
-                -allow-unsupported-compiler -diag-suppress=177 ${gencode}
-                -I${PROJECT_SOURCE_DIR} ${options}
-                -MD -MF ${file}.d -o ${file} ${kernel_SOURCE}
-        DEPFILE ${file}.d VERBATIM
-        COMMENT "Building CUDA kernels of ${kernel_NAME} for ${kib} KiB")
+      adit_fatbin(${file} ${kernel_SOURCE} ${text} "${options}" ${kib} "${kernel_SHARED_KIB}")
       adit_embed(adit_gpu ${fatbin} ${file})
       set_property(TARGET adit_gpu APPEND PROPERTY image_symbols ${fatbin})
     endif()
     list(JOIN options " " options)
     set_property(TARGET adit_gpu APPEND_STRING PROPERTY image_rows
                  "    {\"${kernel_NAME}\", ${kib}, ${source}, \"${options}\", ${fatbin}},\n")
+    set_property(TARGET adit_gpu APPEND_STRING PROPERTY image_lines
+                 "${kernel_NAME} ${kib} ${options}\n")
   endforeach()
 endfunction()
 
-# Writes gpu_images[], after the last adit_kernel().
+# Writes gpu_images[], and the same list for scripts/kernels, after the last adit_kernel().
 function(adit_kernel_table)
+  get_target_property(lines adit_gpu image_lines)
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/images.txt "${lines}")
   get_target_property(rows adit_gpu image_rows)
   get_target_property(symbols adit_gpu image_symbols)
   list(JOIN symbols "[], " symbols)

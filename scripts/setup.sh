@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 tools=$PWD/build-tools
+cuda_tools=$tools/cuda
 
 say() {
     printf '\n== %s\n' "$*" >&2
@@ -52,20 +53,38 @@ install_packages() {
 
 install_build_packages() {
     install_packages gcc libc6-dev cmake make pkgconf libssl-dev libsodium-dev libcurl4-openssl-dev \
-        libjansson-dev libzmq3-dev libinih-dev libmicrohttpd-dev libsystemd-dev libevent-dev \
+        libjansson-dev libzmq3-dev libmicrohttpd-dev libsystemd-dev libevent-dev \
         ocl-icd-opencl-dev "$@"
+}
+
+# is_current FOLDER REQUIREMENTS: whether make_venv has made the folder from the file as it is now.
+is_current() {
+    cmp -s "$2" "$1/requirements.txt"
+}
+
+# make_venv FOLDER REQUIREMENTS
+make_venv() {
+    is_current "$@" && return
+    install_packages python3-venv ca-certificates &&
+        say "Installing the packages of $2 in $1" &&
+        python3 -m venv "$1" &&
+        "$1/bin/pip" install --quiet --requirement "$2" >&2 &&
+        cp "$2" "$1/requirements.txt"
 }
 
 # Puts the pinned Python tools on the PATH.
 install_python_tools() {
-    if ! cmp -s scripts/requirements.txt "$tools/requirements.txt"; then
-        install_packages python3-venv ca-certificates
-        say "Installing the Python tools in $tools"
-        python3 -m venv "$tools"
-        "$tools/bin/pip" install --quiet --requirement scripts/requirements.txt
-        cp scripts/requirements.txt "$tools"
-    fi
+    make_venv "$tools" scripts/requirements.txt
     PATH=$tools/bin:$PATH
+}
+
+# NVIDIA's own compiler libraries, about 130 MB to download. Every later `build` uses them.
+install_cuda_compiler() {
+    make_venv "$cuda_tools" scripts/requirements-cuda.txt
+}
+
+has_nvidia_driver() {
+    [[ -d /proc/driver/nvidia ]] || python3 -c 'import ctypes; ctypes.CDLL("libcuda.so.1")' 2>/dev/null
 }
 
 # Debian 12 ships promtool only inside the prometheus package, and installing that starts a server.
@@ -91,9 +110,13 @@ install_test_tools() {
 
 # build FOLDER TARGET[,TARGET...] CMAKE_OPTION...
 build() {
-    local targets
+    local targets cuda_venv=
+    if has_nvidia_driver && ! install_cuda_compiler; then
+        say "The CUDA compiler could not be installed. Unless there is nvcc, NVIDIA cards will use OpenCL"
+    fi
+    if is_current "$cuda_tools" scripts/requirements-cuda.txt; then cuda_venv=$cuda_tools; fi
     IFS=, read -ra targets <<<"$2"
     say "Building $1"
-    cmake -S . -B "$1" -DCMAKE_RULE_MESSAGES=OFF "${@:3}" >&2
+    cmake -S . -B "$1" -DCMAKE_RULE_MESSAGES=OFF -DADIT_CUDA_VENV="$cuda_venv" "${@:3}" >&2
     cmake --build "$1" --target "${targets[@]}" --parallel "$(nproc)" >&2
 }
