@@ -129,6 +129,8 @@ static bool load_kernels(struct groestl *groestl, struct error *error, unsigned 
     char options[32];
     snprintf(options, sizeof options, "-DTHREADS=%u", threads);
     gpu_context_load(context, image, options);
+    snprintf(groestl->base.shape.variant, sizeof groestl->base.shape.variant, "%u KiB, %u threads",
+             image->shared_kib, threads);
 
     size_t shared = (1U + GROESTL_WIDE_TABLES(image->shared_kib)) * (size_t)GROESTL_TABLE_BYTES;
     groestl->seed = context->backend->kernel(context, "groestl_seed", threads, shared);

@@ -3,6 +3,7 @@
 #include "gpu/cpu/pool.h"
 #include "gpu/search_ops.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -49,7 +50,9 @@ static struct gpu_search *cpu_open(struct error *error, const struct gpu_device 
     (void)device;
     const struct cpu_engine *engine =
         settings->pow.algorithm->family == BLOCK_EQUIHASH ? &cpu_equihash_engine : &cpu_hash_engine;
-    struct cpu_plan plan = {.pow = settings->pow, .isa = cpu_isa_choose(error)};
+    struct cpu_plan plan = {.pow = settings->pow,
+                            .isa = cpu_isa_choose(error),
+                            .is_low_priority = settings->is_low_priority};
     if (!plan.isa || !fit_plan(&plan, error, engine, settings))
         return NULL;
 
@@ -63,6 +66,7 @@ static struct gpu_search *cpu_open(struct error *error, const struct gpu_device 
         return NULL;
     }
     cpu->search.shape = plan.shape;
+    snprintf(cpu->search.shape.variant, sizeof plan.shape.variant, "%s", plan.isa->name);
     return &cpu->search;
 }
 

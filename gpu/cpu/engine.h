@@ -37,6 +37,7 @@ struct cpu_plan {
     struct block_pow pow;
     const struct cpu_isa *isa;
     unsigned threads;
+    bool is_low_priority;
 
     /* The engine sets the rest. */
     unsigned workspaces, workers;

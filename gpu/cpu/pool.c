@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 /* A batch in flight. Without a workspace it is waiting for one, or done. */
 struct flight {
@@ -79,9 +80,12 @@ static void run_worker(struct cpu_pool *pool, struct flight *flight, unsigned wo
         begin_step(pool, flight, flight->step + 1);
 }
 
-static void *worker(void *argument)
+static void *run_thread(void *argument)
 {
     struct cpu_pool *pool = argument;
+    /* On Linux this is the thread's own. At the lowest priority a starved batch would look hung. */
+    if (pool->plan.is_low_priority)
+        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 10);
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
         struct flight *flight = oldest_wanting_worker(pool);
@@ -101,7 +105,7 @@ static void *worker(void *argument)
 static bool start_threads(struct cpu_pool *pool, struct error *error)
 {
     for (; pool->thread_count < pool->plan.threads; pool->thread_count++) {
-        int failure = pthread_create(&pool->threads[pool->thread_count], NULL, worker, pool);
+        int failure = pthread_create(&pool->threads[pool->thread_count], NULL, run_thread, pool);
         if (failure)
             return error_set(error, "cannot start %u search threads: %s; lower --threads",
                              pool->plan.threads, strerror(failure));

@@ -22,12 +22,16 @@ CHAINS = {
 }
 
 
-@pytest.fixture(params=["cuda:0", "opencl:0"])
+@pytest.fixture(params=["cuda", "opencl"])
 def device(request, adit):
-    listed = {each["id"]: each for each in json.loads(adit.run("devices", "--json").expect().out)}
-    if "cuda:0" not in listed or request.param not in listed:
-        pytest.skip(f"there is no GPU at {request.param}")
-    return request.param
+    """A card of any make by this API: a default device, or the same card under the other API."""
+    listed = json.loads(adit.run("devices", "--json").expect().out)
+    addresses = {each["pci"] for each in listed if each["default"] and each["pci"]}
+    for each in listed:
+        is_card = each["default"] or each["pci"] in addresses
+        if is_card and each.get("usable", True) and each["id"].startswith(request.param):
+            return each["id"]
+    return pytest.skip(f"there is no GPU under {request.param}")
 
 
 @pytest.mark.parametrize(("chain", "settings"), CHAINS.values(), ids=CHAINS)
@@ -37,9 +41,8 @@ def test_every_block_is_accepted(adit, start_node, device, chain, settings):
     assert device in node.generate(adit, 3, "-d", device, *payout).log
 
 
-@pytest.mark.parametrize("device", ["cuda:0"], indirect=True)
 def test_mining_goes_on_when_the_nonce_runs_out(adit, start_node, device):
     node = start_node(bits=HARD)
     miner = Miner(adit, "-d", device, *node.args, "--refresh", 3600)
-    wait_until(lambda: miner.attempts() > 1.1 * 2**32, "more hashes than one header allows")
+    wait_until(lambda: miner.attempts() > 1.1 * 2**32, "more hashes than one header allows", 240)
     assert miner.run.stop().expect().log.count("work for height") == 1

@@ -244,7 +244,8 @@ cl_int clReleaseContext(cl_context context)
 
 static struct gpu_inventory *inventory;
 
-/* A process finds its OpenCL devices only once, so each rig gets a process. Returns the defaults. */
+/* A process finds its OpenCL devices only once, so each rig gets a process. Returns the defaults.
+ */
 static const char *defaults_of(struct rig described)
 {
     rig = described;
@@ -261,7 +262,8 @@ static const char *defaults_of(struct rig described)
     ids.text[0] = '\0';
     for (size_t i = 0; i < inventory->count; i++)
         if (inventory->devices[i].is_default)
-            error_format(&ids, "%s%s%s", ids.text, ids.text[0] ? " " : "", inventory->devices[i].id);
+            error_format(&ids, "%s%s%s", ids.text, ids.text[0] ? " " : "",
+                         inventory->devices[i].id);
     return ids.text;
 }
 
@@ -353,7 +355,8 @@ static void amd_gives_its_real_limits_by_queries_of_its_own(void **state)
 {
     (void)state;
     struct gpu_context *amd = open_card(0), *other = open_card(1);
-    assert_string_equal(amd->identity, "OpenCL, Radeon RX 6800, gfx1030, driver 3602.0, OpenCL 2.0");
+    assert_string_equal(amd->identity,
+                        "OpenCL, Radeon RX 6800, gfx1030, driver 3602.0, OpenCL 2.0");
     assert_int_equal(amd->max_threads, 1024);
     assert_int_equal(amd->free_bytes, 6ULL * GIB);
     assert_int_equal(amd->l2_bytes, 0);
@@ -383,7 +386,8 @@ static void a_plan_shrinks_until_it_fits_the_memory_that_is_really_free(void **s
 
 int main(void)
 {
-    inventory = mmap(NULL, sizeof *inventory, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    inventory =
+        mmap(NULL, sizeof *inventory, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cuda_takes_the_cards_that_its_kernels_and_driver_can_run),
         cmocka_unit_test(a_card_that_cuda_cannot_take_mines_by_opencl_with_a_reason),
