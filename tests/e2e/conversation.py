@@ -20,8 +20,9 @@ NO_SUCH_BLOCK = "11" * 32
 _READ = """
     bestblockhash bits blocks capabilities chain chainwork coinbasetxn coinbasevalue confirmations
     connections curtime default_witness_commitment defaultroots equihashn estimatedheight
-    finalsaplingroothash hash headers height initialblockdownload longestchain longpollid maxtime
-    mintime name previousblockhash rules submitold subversion synced target time transactions
+    finalsaplingroothash hash headers height initial_block_download_complete initialblockdownload
+    longestchain longpollid maxtime mintime name previousblockhash rules submitold subversion
+    synced target time transactions
 """
 _SAME_VALUE = ("blocks", "chain", "confirmations", "height", "submitold")
 

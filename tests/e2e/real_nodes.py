@@ -120,21 +120,19 @@ BITCOINZ = Software(
 # bitcoinzd with one change: regtest has the main network's Equihash size, 144,5.
 BITCOINZ_FULL_SIZE = replace(BITCOINZ, program="bitcoinzd-fullsize")
 _YCASH_ADDRESS = "smPim6gsfV5Rh7nMrJXGHzGzNM7ccxfTv5g"
+# Overwinter, Sapling and the Ycash upgrade, from the first block.
+YCASH_FORK = ["5ba81b19:1", "76b809bb:1", "374d694f:1"]
 YCASH = Software(
     "ycashd",
     "ycash",
     ".ycash",
     "ycash.conf",
     {"test": _YCASH_ADDRESS, "regtest": _YCASH_ADDRESS},
-    _ZCASHD | {"mineraddress": _YCASH_ADDRESS},
+    _ZCASHD | {"mineraddress": _YCASH_ADDRESS, "nuparams": YCASH_FORK},
     family=Family.ZCASHD,
 )
 # ycashd with one change: regtest takes 192,7 from the Ycash upgrade on, as the other networks do.
-YCASH_FULL_SIZE = replace(
-    YCASH,
-    program="ycashd-fullsize",
-    args=("-nuparams=5ba81b19:1", "-nuparams=76b809bb:1", "-nuparams=374d694f:1"),
-)
+YCASH_FULL_SIZE = replace(YCASH, program="ycashd-fullsize")
 _KOMODO_ADDRESS = "RKxTdfmtxtfLDKZBgx6SvNkBtNu9jRYnLh"
 # A smart chain of our own, which has the main network's rules and checks 200,9 work.
 KOMODO = Software(

@@ -4,10 +4,10 @@ import pytest
 
 from conversation import Conversation, gist
 from node.chains import CHAINS
-from real_nodes import LITECOIN, MYRIADCOIN, ZEBRA
+from real_nodes import LITECOIN, MYRIADCOIN, YCASH, ZEBRA
 from recordings import record, recorded
 
-NODES = [LITECOIN, MYRIADCOIN, ZEBRA]
+NODES = [LITECOIN, MYRIADCOIN, YCASH, ZEBRA]
 
 
 @pytest.mark.parametrize("software", NODES, ids=str)

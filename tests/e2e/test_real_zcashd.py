@@ -2,15 +2,15 @@
 
 import pytest
 
-from harness import CPU, faults
+from harness import CPU, faults, wait_until
 from real_coins import FEE, reward, spend_signed, transactions
-from real_nodes import BITCOINZ_FULL_SIZE, KOMODO, PAYOUT_SCRIPT, YCASH, YCASH_FULL_SIZE
+from real_nodes import BITCOINZ_FULL_SIZE, KOMODO, PAYOUT_SCRIPT, YCASH, YCASH_FORK, YCASH_FULL_SIZE
 from recordings import BlockRecorder, record, recorded
 
 ALL_CORES = ("-d", "cpu")
 
-# Overwinter and Sapling, then the Ycash upgrade, Blossom, Heartwood and Canopy.
-EVERY_UPGRADE = ["5ba81b19:1", "76b809bb:1", "374d694f:2", "8e471bd6:3", "66314da3:4", "19bd2d2f:6"]
+# Then Blossom, Heartwood and Canopy.
+EVERY_UPGRADE = [*YCASH_FORK, "8e471bd6:3", "66314da3:4", "19bd2d2f:6"]
 # Nobody has its key.
 SHIELDED = (
     "yregtestsapling13l5grsaqvcvhpmeldhcpfr0d069rfzyd89k2kwuq6fl43hc3rganmuj94k5ssq3c0rxuy6h5vvl"
@@ -24,6 +24,7 @@ def test_ycashd_is_discovered_and_mined_through_every_upgrade(adit, start_real):
     assert result.lines == node.rpc.ids_above(0)
 
     sent = spend_signed(node, reward(node, result.lines[0]), node.address)
+    wait_until(lambda: node.template()["transactions"], "a template with the transaction")
     [block] = node.generate(adit, 1, *CPU, *node.payout)
     assert node.rpc("getblock", block)["tx"][1:] == [sent.txid]
     subsidy = node.rpc("getblocksubsidy", 102)["miner"]
@@ -51,7 +52,7 @@ def test_ycashd_pays_a_shielded_address(adit, start_real):
 
 def test_ycashd_has_the_genesis_block_of_zcashs_testnet(start_real):
     """A private chain of zebrad starts from this recording."""
-    node = start_real(YCASH, "test")
+    node = start_real(YCASH, "test", nuparams=None)
     genesis = {"block_hex": node.rpc("getblock", node.rpc("getblockhash", 0), 0)}
     record("ycash/testnet-genesis", genesis)
     assert genesis == recorded("ycash/testnet-genesis")

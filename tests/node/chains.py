@@ -61,6 +61,7 @@ class Chain:
     segwit_rules: tuple[str, ...] = ("!segwit", "taproot")
     multi_algorithm: bool = False
     funding_percent: int = 0
+    reports_download: bool = False
     symbol: str = ""
     reasons: Mapping[str, str | None] = field(default_factory=dict)
 
@@ -218,6 +219,7 @@ CHAINS = {
         subsidy=156_250_000,
         bits=0x200F0F0F,
         funding_percent=5,
+        reports_download=True,
         reasons=_ZCASHD_REASONS,
         networks={
             "main": Network(

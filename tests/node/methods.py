@@ -16,6 +16,8 @@ from node.zcash import BRANCHES
 UNKNOWN_METHOD = -32601
 
 _BLOCKS_BEHIND = 100_000
+# In Zcash's family, difficulty 1 is the network's easiest target.
+_EASIEST_BITS = {"main": 0x1F07FFFF, "test": 0x2007FFFF, "regtest": 0x200F0F0F}
 _CANOPY = 0xE9FF75A6
 _NAMES_OF_ALGORITHMS = {bits: name for name, bits in ALGORITHM_BITS.items()}
 
@@ -71,6 +73,9 @@ class Methods:
         if self._is_core and not (block.transactions and block.coinbase.is_coinbase):
             raise CallError(-22, "Block does not start with a coinbase")
         verdict = self._ledger.submit(block)
+        if verdict == "duplicate" and not self._is_core:
+            entry = self._find(shown(block.header.id))
+            return "duplicate-inconclusive" if self._tree.confirmations(entry) < 0 else verdict
         return verdict and self._chain.reasons.get(verdict, verdict)
 
     def _block_template(self, request: Json | None = None) -> Json | str | None:
@@ -152,7 +157,12 @@ class Methods:
     def _chain_work(self, entry: Entry) -> str:
         return f"{entry.work * (2**256 // (target_of(self._chain.bits) + 1)):064x}"
 
+    def _difficulty(self, bits: int) -> float:
+        unit = 0x1D00FFFF if self._is_core else _EASIEST_BITS[self._ledger.settings.network]
+        return target_of(unit) / target_of(bits)
+
     def _describe(self, entry: Entry) -> Json:
+        bits = entry.block.header.bits if entry.block else self._ledger.bits
         members = {
             "hash": shown(entry.id),
             "confirmations": self._tree.confirmations(entry),
@@ -160,7 +170,8 @@ class Methods:
             "version": entry.version,
             "time": entry.time,
             "chainwork": self._chain_work(entry),
-            "bits": f"{entry.block.header.bits if entry.block else self._ledger.bits:08x}",
+            "bits": f"{bits:08x}",
+            "difficulty": self._difficulty(bits),
         }
         if self._is_core:
             members["mediantime"] = self._tree.median_time(entry)
@@ -187,7 +198,7 @@ class Methods:
         return {
             "chain": self._ledger.settings.network,
             "blocks": self._tree.tip.height,
-            "difficulty": target_of(0x1D00FFFF) / target_of(self._ledger.bits),
+            "difficulty": self._difficulty(self._ledger.bits),
         }
 
     def _expected_height(self) -> int:
@@ -206,6 +217,8 @@ class Methods:
         if self._is_core:
             median = self._tree.median_time(tip)
             return members | {"mediantime": median, "initialblockdownload": syncing}
+        if self._chain.reports_download:
+            members |= {"estimatedheight": expected, "initial_block_download_complete": not syncing}
         if self._chain.symbol:
             members["synced"] = self._longest_chain() == tip.height > 0
         return members | self._upgrades()
