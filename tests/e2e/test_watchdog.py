@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import re
 import subprocess
 import threading
@@ -305,3 +306,18 @@ def test_bench_ends_with_a_report_to_paste(faulty, warm_to):
         heading = result.lines.index(f"{card}: Test card, 0.0 GiB, CUDA, driver 1.2.3")
         watts = re.match(rf"equihash48_5 +{card} .*Sol/s.* (\d+) W", result.lines[heading + 1])
         assert int(watts[1]) >= 200
+
+
+def processor_seconds(miner):
+    fields = Path(f"/proc/{miner.run.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def test_intensity_leaves_the_device_to_others_and_is_still_mining(adit, start_node):
+    miner = Miner(adit, "--intensity", 10, *start_node(bits=HARD).args)
+    miner.wait_for_hashing()
+    start, used, attempts = time.monotonic(), processor_seconds(miner), miner.attempts()
+    while time.monotonic() < start + 2 or miner.attempts() == attempts:
+        assert device(miner)["state"] == "mining"
+        time.sleep(0.2)
+    assert processor_seconds(miner) - used < (time.monotonic() - start) / 3
