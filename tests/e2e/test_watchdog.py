@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import HARD, TIMEOUT, Exit, Miner, faults, wait_until
+from harness import CPU, HARD, TIMEOUT, Exit, Miner, faults, wait_until
 
 CARDS = ("cuda:0", "cuda:1")
 BOTH = ("-d", ",".join(CARDS))
@@ -321,3 +321,17 @@ def test_intensity_leaves_the_device_to_others_and_is_still_mining(adit, start_n
         assert device(miner)["state"] == "mining"
         time.sleep(0.2)
     assert processor_seconds(miner) - used < (time.monotonic() - start) / 3
+
+
+@pytest.mark.parametrize(("command", "extra"), [(["mine"], 10), (["generate", 1], 0)])
+def test_only_the_search_threads_of_mine_give_way(adit, start_node, command, extra):
+    run = adit.start(*command, *CPU, *start_node(bits=HARD).args)
+    threads = Path(f"/proc/{run.process.pid}/task")
+
+    def priorities():
+        searching = [each for each in threads.iterdir() if (each / "comm").read_text() == "cpu\n"]
+        return sorted(os.getpriority(os.PRIO_PROCESS, int(each.name)) for each in searching)
+
+    run.wait_for_log("cpu .* passed")
+    expected = [os.nice(0), min(os.nice(0) + extra, 19)]
+    wait_until(lambda: priorities() == expected, f"a worker and a search thread at {expected}")
