@@ -1,10 +1,8 @@
 #include "block/equihash.h"
 
+#include "block/blake2b.h"
 #include "block/bytes.h"
 
-#include <pthread.h>
-#include <sodium.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -75,21 +73,17 @@ void block_equihash_order(const struct block_algorithm *algorithm, uint32_t *ind
         }
 }
 
-static int compare_indices(const void *a, const void *b)
-{
-    uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-    return (left > right) - (left < right);
-}
-
+/* By a hash table with open addressing, which holds each index plus one. */
 bool block_equihash_distinct(const struct block_algorithm *algorithm, const uint32_t *indices)
 {
-    uint32_t sorted[BLOCK_EQUIHASH_INDICES_MAX];
-    size_t count = index_count(algorithm);
-    memcpy(sorted, indices, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, compare_indices);
-    for (size_t i = 1; i < count; i++)
-        if (sorted[i - 1] == sorted[i])
-            return false;
+    uint32_t seen[4 * BLOCK_EQUIHASH_INDICES_MAX] = {0};
+    for (size_t i = 0; i < index_count(algorithm); i++) {
+        size_t slot = indices[i] % COUNT_OF(seen);
+        for (; seen[slot]; slot = (slot + 1) % COUNT_OF(seen))
+            if (seen[slot] == indices[i] + 1)
+                return false;
+        seen[slot] = indices[i] + 1;
+    }
     return true;
 }
 
@@ -101,37 +95,19 @@ void block_equihash_personal(const struct block_pow *pow,
     block_store32(personal + BLOCK_PERS_SIZE + 4, pow->algorithm->k);
 }
 
-/* libsodium picks its fastest BLAKE2b here. */
-static void start_sodium(void)
+static struct digits hash_index(const struct block_algorithm *algorithm,
+                                const struct block_blake2b *start, uint32_t index)
 {
-    if (sodium_init() < 0)
-        abort();
-}
-
-static void hash_indices(const struct block_pow *pow, struct digits *hashes, const uint8_t *input,
-                         size_t input_size, const uint32_t *indices)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_sodium);
-
-    const struct block_algorithm *algorithm = pow->algorithm;
-    unsigned parts = 512 / algorithm->n, part_size = algorithm->n / 8;
-    uint8_t personal[BLOCK_EQUIHASH_PERSONAL_SIZE];
-    block_equihash_personal(pow, personal);
-    crypto_generichash_blake2b_state start;
-    crypto_generichash_blake2b_init_salt_personal(&start, NULL, 0, parts * part_size, NULL,
-                                                  personal);
-    crypto_generichash_blake2b_update(&start, input, input_size);
-
-    for (size_t i = 0; i < index_count(algorithm); i++) {
-        uint8_t counter[4], digest[crypto_generichash_blake2b_BYTES_MAX];
-        block_store32(counter, indices[i] / parts);
-        crypto_generichash_blake2b_state state = start;
-        crypto_generichash_blake2b_update(&state, counter, sizeof counter);
-        crypto_generichash_blake2b_final(&state, digest, parts * part_size);
-        split(hashes[i].values, algorithm->k + 1, digit_bits(algorithm),
-              digest + indices[i] % parts * part_size);
-    }
+    unsigned parts = 512 / algorithm->n;
+    uint8_t counter[4], digest[BLOCK_BLAKE2B_DIGEST_MAX];
+    block_store32(counter, index / parts);
+    struct block_blake2b state = *start;
+    block_blake2b_add(&state, counter, sizeof counter);
+    block_blake2b_finish(&state, digest);
+    struct digits hash = {0};
+    split(hash.values, algorithm->k + 1, digit_bits(algorithm),
+          digest + index % parts * (algorithm->n / 8));
+    return hash;
 }
 
 static bool is_ordered(const struct block_algorithm *algorithm, const uint32_t *indices)
@@ -155,19 +131,28 @@ enum block_equihash_verdict block_equihash_verify(const struct block_pow *pow, c
     if (!is_ordered(algorithm, indices))
         return BLOCK_EQUIHASH_ORDER;
 
-    /* Each subtree's sum gathers in the place of its first leaf. */
-    struct digits sums[BLOCK_EQUIHASH_INDICES_MAX] = {0};
-    hash_indices(pow, sums, input, input_size, indices);
-    for (unsigned level = 0; level < algorithm->k; level++) {
-        size_t half = (size_t)1 << level;
-        for (size_t left = 0; left < index_count(algorithm); left += 2 * half) {
-            for (unsigned digit = level; digit <= algorithm->k; digit++)
-                sums[left].values[digit] ^= sums[left + half].values[digit];
-            if (sums[left].values[level])
+    uint8_t personal[BLOCK_EQUIHASH_PERSONAL_SIZE];
+    block_equihash_personal(pow, personal);
+    struct block_blake2b start;
+    block_blake2b_start(&start, 512 / algorithm->n * (algorithm->n / 8), personal);
+    block_blake2b_add(&start, input, input_size);
+
+    /* A leaf ends as many subtrees as its place has ones at the end. Each is joined to the left
+     * sibling that waits on its level. */
+    struct digits waiting[K_MAX + 1] = {0};
+    for (size_t leaf = 0; leaf < index_count(algorithm); leaf++) {
+        struct digits sum = hash_index(algorithm, &start, indices[leaf]);
+        unsigned level = 0;
+        for (; leaf >> level & 1; level++) {
+            for (unsigned digit = 0; digit <= K_MAX; digit++)
+                sum.values[digit] ^= waiting[level].values[digit];
+            if (sum.values[level])
                 return BLOCK_EQUIHASH_COLLISION;
         }
+        waiting[level] = sum;
     }
-    return sums[0].values[algorithm->k] ? BLOCK_EQUIHASH_NONZERO : BLOCK_EQUIHASH_VALID;
+    return waiting[algorithm->k].values[algorithm->k] ? BLOCK_EQUIHASH_NONZERO
+                                                      : BLOCK_EQUIHASH_VALID;
 }
 
 const char *block_equihash_verdict_text(enum block_equihash_verdict verdict)

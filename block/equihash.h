@@ -1,7 +1,7 @@
 /* Equihash: the plain verifier, and the solution format that solvers must produce.
  *
  * Every function takes any Equihash algorithm with k <= 9, n <= 256 and a multiple of 8, and
- * n / (k + 1) a whole number below 32; it need not be a row of the table. A solution has 2^k
+ * n / (k + 1) a whole number below 31; it need not be a row of the table. A solution has 2^k
  * indices of n / (k + 1) + 1 bits. */
 #pragma once
 

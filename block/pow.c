@@ -5,7 +5,7 @@
 #include "block/header.h"
 
 #include <openssl/evp.h>
-#include <stdlib.h>
+#include <string.h>
 
 enum {
     SCRYPT_COST = 1024
@@ -27,7 +27,7 @@ struct block_pow_hash block_pow_hash(const struct block_pow *pow, const uint8_t 
         if (!EVP_PBE_scrypt((const char *)input, algorithm->input_size, input,
                             algorithm->input_size, SCRYPT_COST, 1, 1, 0, hash.bytes,
                             sizeof hash.bytes))
-            abort();
+            memset(hash.bytes, 0xff, sizeof hash.bytes);
         break;
     }
     return hash;

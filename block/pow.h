@@ -5,7 +5,8 @@
 #include "block/algorithm.h"
 #include "block/target.h"
 
-/* The hash to compare with a target. It does NOT check an Equihash solution. */
+/* The hash to compare with a target. It does NOT check an Equihash solution. If scrypt gets no
+ * memory, it is the highest there is. */
 struct block_pow_hash block_pow_hash(const struct block_pow *pow, const uint8_t *input,
                                      const uint8_t *solution);
 
