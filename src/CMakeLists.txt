@@ -1,4 +1,4 @@
-adit_library(adit_program libmicrohttpd libsystemd)
+adit_library(adit_program libmicrohttpd libsystemd libevent_core libevent_openssl libssl)
 target_link_libraries(adit_program PUBLIC adit_rpc adit_gpu)
 target_compile_definitions(adit_program PUBLIC ADIT_VERSION="${PROJECT_VERSION}")
 adit_embed(adit_program api_page status/page.html)

@@ -53,6 +53,8 @@ struct miner {
     struct nodes *nodes;           /* NULL until they are found */
     struct submitter *submitter;   /* likewise */
     struct supervisor *supervisor; /* likewise */
+    struct stratum_server *server; /* likewise, and without --stratum-bind */
+    struct stratum_client *client; /* for pools, in place of the nodes and the submitter */
 };
 
 /* The level for routine news of jobs and blocks. */

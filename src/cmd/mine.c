@@ -3,19 +3,25 @@
  *   poller      follows a node's tip, and makes a job of each template     src/node
  *               The table of nodes publishes the job of the best node.     src/work/jobs.h
  *   worker      searches that job on a device, under the supervisor        src/device
+ *   server      hands it to other miners, by Stratum                       src/stratum
  *               Each result is a share, and passes one judge.              src/work/share.h
  *   writer      puts a share that is a block in the journal                src/journal
  *   submitter   sends it to each node, and finds it on the best chain      src/submit
+ *
+ * For a pool, the Stratum client stands in for poller, writer and submitter.
  *
  * What differs between `mine` and `generate` is a policy. The main thread keeps the time, shows the
  * status and waits for the end. */
 #include "src/cmd/cmd.h"
 #include "src/cmd/policy.h"
+#include "src/cmd/pool.h"
 #include "src/device/restart.h"
 #include "src/device/supervisor.h"
 #include "src/node/nodes.h"
 #include "src/node/poller.h"
 #include "src/status/status.h"
+#include "src/stratum/client.h"
+#include "src/stratum/server.h"
 #include "src/submit/replay.h"
 #include "src/submit/submitter.h"
 #include "src/util/clock.h"
@@ -76,6 +82,12 @@ static bool start_mining(struct mine *mine, struct error *error)
     return true;
 }
 
+static bool start_for_pool(struct miner *miner, struct error *error)
+{
+    return (miner->supervisor = supervisor_start(error, miner)) &&
+           miner->policy->start(miner, error);
+}
+
 static void log_failover(struct mine *mine)
 {
     const struct job *job = jobs_current(mine->miner.jobs);
@@ -103,14 +115,19 @@ static enum exit_code keep_time(struct mine *mine)
     struct miner *miner = &mine->miner;
     enum exit_code code;
     do {
-        nodes_tick(miner->nodes);
-        submitter_tick(miner->submitter);
+        if (miner->nodes) {
+            nodes_tick(miner->nodes);
+            submitter_tick(miner->submitter);
+            log_failover(mine);
+        }
         if (miner->policy->tick)
             miner->policy->tick(miner, clock_now());
         if (restart_is_asked())
             end_for_restart(miner);
-        log_failover(mine);
-        status_tick();
+        if (miner->nodes)
+            status_tick();
+        else
+            status_waiting("mining for a pool");
     } while (!shutdown_wait(miner->shutdown, &code, TICK));
     return code;
 }
@@ -122,7 +139,10 @@ static enum exit_code stop_mining(struct miner *miner, enum exit_code code)
         status_stopping();
     jobs_end(miner->jobs, code);
     supervisor_finish(miner->supervisor, DEVICES_GRACE);
-    submitter_finish(miner->submitter, SUBMITTER_GRACE);
+    if (miner->client)
+        stratum_client_finish(miner->client, SUBMITTER_GRACE);
+    else
+        submitter_finish(miner->submitter, SUBMITTER_GRACE);
     return miner->policy->finish ? miner->policy->finish(miner, code) : code;
 }
 
@@ -131,16 +151,20 @@ static enum exit_code run(struct mine *mine)
     struct miner *miner = &mine->miner;
     const struct options *options = miner->options;
     struct error error;
+    if (options->is_pool)
+        miner->policy = &policy_pool;
     /* Signals first: every thread that starts later inherits their being blocked. */
     miner->shutdown = shutdown_open(&error, restart_time_limit(options->time_limit),
                                     miner->policy->is_service ? EXIT_DONE : EXIT_UNFINISHED);
     if (!miner->shutdown || !(miner->jobs = jobs_open(&error, miner)))
         return fail(EXIT_SYSTEM, &error);
     enum exit_code code = status_start(miner);
-    if (code != EXIT_DONE || !find_nodes(mine, &code))
+    if (code != EXIT_DONE || (!options->is_pool && !find_nodes(mine, &code)))
         return code;
-    if (!start_mining(mine, &error))
+    if (options->is_pool ? !start_for_pool(miner, &error) : !start_mining(mine, &error))
         return fail(EXIT_SYSTEM, &error);
+    if (options->stratum_bind.host[0] && !(miner->server = stratum_server_start(&error, miner)))
+        return stop_mining(miner, fail(EXIT_SYSTEM, &error));
     return stop_mining(miner, keep_time(mine));
 }
 

@@ -60,3 +60,10 @@ struct stratum_client_status {
     size_t pool_count;
     struct stratum_pool_status pools[STRATUM_POOLS_MAX];
 };
+
+struct stratum_server;
+struct stratum_client;
+
+/* Any thread may call these. */
+void stratum_server_describe(struct stratum_server *server, struct stratum_server_status *status);
+void stratum_client_describe(struct stratum_client *client, struct stratum_client_status *status);

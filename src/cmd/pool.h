@@ -1,0 +1,16 @@
+/* `mine` and `check` where the URLs are pools. */
+#pragma once
+
+#include "block/algorithm.h"
+#include "src/miner.h"
+
+/* It runs on whatever the pools do, and needs no node and no journal. */
+extern const struct policy policy_pool;
+
+/* Hears how the pool fared: EXIT_DONE if it gave a job. */
+typedef void pool_check_reporter(void *context, enum exit_code code, const char *detail);
+
+/* Logs in to each pool and waits for a job, and reports on each in order. `pow` becomes the first
+ * job's, if there is one. Threads run on when it returns. */
+void pool_check(struct block_pow *pow, const struct options *options, pool_check_reporter *report,
+                void *context);

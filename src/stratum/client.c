@@ -1,0 +1,338 @@
+#include "src/stratum/client.h"
+
+#include "block/pow.h"
+#include "rpc/stratum/client.h"
+#include "rpc/stratum/job.h"
+#include "src/config/options.h"
+#include "src/stratum/allowance.h"
+#include "src/stratum/pool.h"
+#include "src/util/clock.h"
+#include "src/util/thread.h"
+#include "src/work/jobs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+enum {
+    /* Shares that may await a pool's answer. The last few places are for blocks. */
+    PENDING_MAX = 1024,
+    PENDING_FOR_BLOCKS = 16,
+    RETRY_MAX = 5, /* seconds between calls */
+    WAIT_MAX = 60, /* that a pool may ask for before the next */
+    STEADY = 10,   /* seconds of a call that make up for earlier failures */
+    NOTE_BURST = 20,
+};
+
+/* How long the devices rest after a block, if no new job comes. */
+static const double REST = 1;
+
+struct pool {
+    struct stratum_client *client;
+    struct pool_call call;
+    struct stratum_pool_status *status;
+    const struct job *job;
+    uint64_t first_job; /* the id of this connection's first; earlier ones' shares are void */
+    bool has_failed;    /* and has not been up since */
+
+    /* Shares by their request ids, modulo the size. */
+    struct pending {
+        uint64_t id; /* 0 once it is answered */
+        char *line;  /* until it is sent */
+        struct stratum_outcome outcome;
+        bool is_block;
+    } pending[PENDING_MAX];
+    uint64_t next_id, next_to_send;
+    size_t pending_count;
+    double owed_since;
+};
+
+struct stratum_client {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct miner *miner;
+    enum stratum_purpose purpose;
+    struct job_source source;
+    struct pool pools[STRATUM_POOLS_MAX];
+    struct stratum_client_status status;
+    struct allowance notes;
+    uint64_t solved_job;
+    double solved;
+};
+
+_Static_assert((int)STRATUM_POOLS_MAX == OPTIONS_URLS_MAX, "each URL needs a pool");
+
+/* The static functions that take a pool or the client, but no void pointer, need the lock. */
+
+static void note(struct pool *pool, enum log_level level, const char *what, const char *why)
+{
+    struct stratum_client *client = pool->client;
+    bool is_shown = client->purpose == STRATUM_TO_MINE &&
+                    allowance_take(&client->notes, NOTE_BURST, 1, clock_now());
+    log_write(is_shown ? level : LOG_LEVEL_DEBUG, "%s: %s%s", pool->status->url, what, why);
+}
+
+static void publish(struct stratum_client *client)
+{
+    const struct job *job = NULL;
+    for (size_t i = 0; i < client->status.pool_count; i++) {
+        struct pool *pool = &client->pools[i];
+        bool is_in_use = !job && pool->job;
+        if (is_in_use && !pool->status->is_in_use)
+            note(pool, LOG_LEVEL_INFO, "now mining ", pool->job->block->pow.algorithm->name);
+        pool->status->is_up = pool->job;
+        pool->status->is_in_use = is_in_use;
+        job = job ? job : pool->job;
+    }
+    jobs_publish(client->miner->jobs, job);
+    pthread_cond_broadcast(&client->changed);
+}
+
+static bool is_wanted(const struct pool *pool)
+{
+    const struct pool *earlier = pool->client->pools;
+    while (earlier < pool && earlier->has_failed)
+        earlier++;
+    return earlier == pool || pool->client->purpose == STRATUM_TO_CHECK;
+}
+
+bool pool_is_wanted(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->client->lock);
+    /* An answer may be on its way. */
+    bool wanted = is_wanted(pool) || pool->pending_count;
+    pthread_mutex_unlock(&pool->client->lock);
+    return wanted;
+}
+
+void pool_report_job(struct pool *pool, const struct job *job)
+{
+    pthread_mutex_lock(&pool->client->lock);
+    pool->first_job = pool->job ? pool->first_job : job->id;
+    job_assign(&pool->job, job);
+    pool->has_failed = false;
+    pool->status->trouble[0] = '\0';
+    pool->status->difficulty = stratum_difficulty(job->block->pow.algorithm, &job->share_target);
+    pool->client->status.jobs++;
+    publish(pool->client);
+    pthread_mutex_unlock(&pool->client->lock);
+}
+
+static void settle(struct pool *pool, struct pending *pending, enum stratum_code code,
+                   const char *why)
+{
+    pending->outcome.code = code;
+    stratum_shares_count(&pool->status->shares, &pending->outcome);
+    if (pending->is_block)
+        note(pool, code == STRATUM_OK ? LOG_LEVEL_NOTICE : LOG_LEVEL_WARN,
+             code == STRATUM_OK ? "a share that is a block was accepted"
+                                : "a share that is a block was not accepted: ",
+             why);
+    else if (code == STRATUM_OTHER)
+        note(pool, LOG_LEVEL_WARN, "a share was rejected: ", why);
+    free(pending->line);
+    pool->pending_count -= pending->id != 0;
+    *pending = (struct pending){0};
+}
+
+void pool_report_reply(struct pool *pool, uint64_t id, enum stratum_code code, const char *why)
+{
+    pthread_mutex_lock(&pool->client->lock);
+    struct pending *pending = &pool->pending[id % PENDING_MAX];
+    if (id && pending->id == id && !pending->line) {
+        settle(pool, pending, code, why);
+        pool->owed_since = clock_now();
+        pthread_cond_broadcast(&pool->client->changed);
+    }
+    pthread_mutex_unlock(&pool->client->lock);
+}
+
+char *pool_take_line(struct pool *pool)
+{
+    char *line = NULL;
+    pthread_mutex_lock(&pool->client->lock);
+    if (pool->next_to_send < pool->next_id) {
+        struct pending *pending = &pool->pending[pool->next_to_send++ % PENDING_MAX];
+        line = pending->line;
+        pending->line = NULL;
+    }
+    pthread_mutex_unlock(&pool->client->lock);
+    return line;
+}
+
+double pool_silence(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->client->lock);
+    double silence = pool->pending_count ? clock_now() - pool->owed_since : 0;
+    pthread_mutex_unlock(&pool->client->lock);
+    return silence;
+}
+
+static void queue_share(struct pool *pool, struct pending *entry, const struct job *job,
+                        const struct block_share *share)
+{
+    if (!pool->job || job->id < pool->first_job) {
+        settle(pool, entry, STRATUM_STALE, "its connection has ended");
+        return;
+    }
+    size_t room = entry->is_block ? PENDING_MAX : PENDING_MAX - PENDING_FOR_BLOCKS;
+    if (pool->pending_count < room)
+        entry->line = stratum_share_write(pool->next_id, pool->call.endpoint->user, job->name,
+                                          job->block, share, job->prefix_size);
+    if (!entry->line) {
+        settle(pool, entry, STRATUM_STALE, "too many shares await an answer");
+        return;
+    }
+    entry->id = pool->next_id++;
+    struct pending *place = &pool->pending[entry->id % PENDING_MAX];
+    if (place->id)
+        settle(pool, place, STRATUM_STALE, "it was never answered");
+    *place = *entry;
+    if (pool->pending_count++ == 0)
+        pool->owed_since = clock_now();
+    eventfd_write(pool->call.event, 1);
+}
+
+/* A share goes out however old its job is: the pool decides. */
+static void submit_share(void *context, const struct job *job, const struct block_share *share,
+                         const struct share_finder *finder)
+{
+    (void)finder;
+    struct stratum_client *client = context;
+    const struct block_job *block = job->block;
+    const struct block_algorithm *algorithm = block->pow.algorithm;
+    uint8_t input[BLOCK_INPUT_MAX];
+    block_job_input(block, input, share);
+    struct block_pow_hash hash = block_pow_hash(&block->pow, input, share->solution);
+    struct block_target reached;
+    memcpy(reached.bytes, hash.bytes, sizeof reached.bytes);
+    struct pending entry = {
+        .outcome = {.unit = stratum_unit(algorithm),
+                    .difficulty = stratum_difficulty(algorithm, &job->share_target),
+                    .reached = stratum_difficulty(algorithm, &reached)},
+        .is_block = block_target_met(&block->target, &hash),
+    };
+    pthread_mutex_lock(&client->lock);
+    if (entry.is_block) {
+        client->solved_job = job->id;
+        client->solved = clock_now();
+    }
+    queue_share(&client->pools[job->origin], &entry, job, share);
+    pthread_mutex_unlock(&client->lock);
+}
+
+static void end_call(struct pool *pool, const struct pool_ending *ending)
+{
+    for (size_t i = 0; i < PENDING_MAX; i++)
+        if (pool->pending[i].id)
+            settle(pool, &pool->pending[i], STRATUM_STALE,
+                   "its connection ended without an answer");
+    pool->next_to_send = pool->next_id;
+    job_assign(&pool->job, NULL);
+
+    char trouble[sizeof pool->status->trouble];
+    log_clean(trouble, sizeof trouble, is_wanted(pool) ? ending->why.text : "");
+    if (trouble[0] && strcmp(trouble, pool->status->trouble) != 0)
+        note(pool, LOG_LEVEL_WARN, "", trouble);
+    memcpy(pool->status->trouble, trouble, sizeof trouble);
+    pool->has_failed = trouble[0];
+    publish(pool->client);
+}
+
+static void *run_pool(void *argument)
+{
+    struct pool *pool = argument;
+    struct stratum_client *client = pool->client;
+    for (unsigned failures = 0;; failures++) {
+        pthread_mutex_lock(&client->lock);
+        while (!is_wanted(pool))
+            clock_wait(&client->changed, &client->lock, CLOCK_NEVER);
+        pthread_mutex_unlock(&client->lock);
+
+        double start = clock_now();
+        struct pool_ending ending;
+        pool_talk(&ending, &pool->call);
+        pthread_mutex_lock(&client->lock);
+        end_call(pool, &ending);
+        pthread_mutex_unlock(&client->lock);
+
+        pool->call.port = ending.port ? ending.port : pool->call.endpoint->port;
+        failures = clock_now() - start > STEADY ? 0 : failures;
+        clock_sleep(fmax(fmin(0.1 * exp2(failures), RETRY_MAX), fmin(ending.wait, WAIT_MAX)));
+    }
+    return NULL;
+}
+
+struct stratum_client *stratum_client_start(struct error *error, struct miner *miner,
+                                            enum stratum_purpose purpose)
+{
+    struct stratum_client *client = calloc(1, sizeof *client);
+    if (!client) {
+        error_format(error, "out of memory");
+        return NULL;
+    }
+    const struct options_urls *urls = &miner->options->urls;
+    pthread_mutex_init(&client->lock, NULL);
+    pthread_cond_init(&client->changed, NULL);
+    client->miner = miner;
+    client->purpose = purpose;
+    client->source = (struct job_source){submit_share, client};
+    client->status.pool_count = urls->count;
+    bool ok = true;
+    pthread_mutex_lock(&client->lock);
+    for (size_t i = 0; i < urls->count && ok; i++) {
+        struct pool *pool = &client->pools[i];
+        const struct rpc_endpoint *endpoint = &urls->endpoints[i];
+        pool->client = client;
+        pool->call = (struct pool_call){pool,
+                                        miner->options,
+                                        endpoint,
+                                        endpoint->port,
+                                        &client->source,
+                                        i,
+                                        eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+        pool->status = &client->status.pools[i];
+        pool->next_id = pool->next_to_send = STRATUM_ID_FIRST_SHARE;
+        log_clean(pool->status->url, sizeof pool->status->url, endpoint->url);
+        ok = (pool->call.event >= 0 ||
+              error_set(error, "cannot call a pool: %s", strerror(errno))) &&
+             thread_start(error, "pool", run_pool, pool);
+    }
+    pthread_mutex_unlock(&client->lock);
+    return ok ? client : NULL;
+}
+
+const struct job *stratum_client_job(struct stratum_client *client, size_t pool)
+{
+    pthread_mutex_lock(&client->lock);
+    const struct job *job = job_hold(client->pools[pool].job);
+    pthread_mutex_unlock(&client->lock);
+    return job;
+}
+
+bool stratum_client_has_solved(struct stratum_client *client, const struct job *job)
+{
+    pthread_mutex_lock(&client->lock);
+    bool has_solved = client->solved_job == job->id && clock_now() - client->solved < REST;
+    pthread_mutex_unlock(&client->lock);
+    return has_solved;
+}
+
+void stratum_client_finish(struct stratum_client *client, double seconds)
+{
+    double deadline = clock_now() + seconds;
+    pthread_mutex_lock(&client->lock);
+    for (size_t i = 0; i < client->status.pool_count; i++)
+        while (client->pools[i].pending_count &&
+               clock_wait(&client->changed, &client->lock, deadline))
+            continue;
+    pthread_mutex_unlock(&client->lock);
+}
+
+void stratum_client_describe(struct stratum_client *client, struct stratum_client_status *status)
+{
+    pthread_mutex_lock(&client->lock);
+    *status = client->status;
+    pthread_mutex_unlock(&client->lock);
+}

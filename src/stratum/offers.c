@@ -1,0 +1,106 @@
+#include "src/stratum/offers.h"
+
+#include "rpc/stratum/job.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    V1_SUFFIX_SIZE = 4,
+    V1_SALT_SIZE = BLOCK_EXTRANONCE_SIZE - OFFERS_PREFIX_SIZE - V1_SUFFIX_SIZE,
+    NAME_SIZE = 9,
+};
+
+static bool is_v1(const struct block_algorithm *algorithm)
+{
+    return stratum_dialect_of(algorithm) == STRATUM_V1;
+}
+
+bool offers_check(struct error *why, const struct job *job)
+{
+    const struct block_job *block = job->block;
+    return !is_v1(block->pow.algorithm) ||
+           block->coinbase.extranonce_size == BLOCK_EXTRANONCE_SIZE ||
+           error_set(why, "the coinbase has no room for an extranonce, which Stratum needs");
+}
+
+bool offers_add(struct offers *offers, const struct job *job)
+{
+    struct offered_job offered = offers->jobs[0];
+    bool is_same_tip =
+        offered.job && block_id_equal(&offered.job->block->parent, &job->block->parent);
+    if (is_same_tip && offers->has_moved)
+        return false;
+    bool is_new = job != offered.job;
+    if (is_new) {
+        offered = (struct offered_job){.job = job, .first = offers->number + 1};
+        randombytes_buf(offered.salt, V1_SALT_SIZE);
+    }
+    struct block_share start = block_job_share(job->block);
+    memcpy(start.extranonce, offered.salt, V1_SALT_SIZE);
+    if (is_same_tip && start.time <= offers->time)
+        start.time = offers->time + 1;
+    char name[NAME_SIZE];
+    snprintf(name, sizeof name, "%" PRIx32, offers->number + 1);
+    char *line = stratum_job_write(name, job->block, &start, V1_SALT_SIZE);
+    if (!line)
+        return false;
+
+    if (is_new) {
+        job_release(offers->jobs[OFFERS_JOBS - 1].job);
+        memmove(offers->jobs + 1, offers->jobs, sizeof offers->jobs - sizeof offered);
+        offers->jobs[0] = offered;
+        job_hold(job);
+    }
+    free(offers->line);
+    offers->line = line;
+    offers->number++;
+    offers->time = start.time;
+    offers->has_moved |= is_same_tip;
+    return true;
+}
+
+void offers_tick(struct offers *offers)
+{
+    offers->has_moved = false;
+}
+
+const struct offered_job *offers_find(const struct offers *offers, uint32_t *number,
+                                      const char *name)
+{
+    char *end;
+    unsigned long given = strtoul(name, &end, 16);
+    if (*end || given > offers->number)
+        return NULL;
+    *number = (uint32_t)given;
+    for (size_t i = 0; i < OFFERS_JOBS && offers->jobs[i].job; i++)
+        if (offers->jobs[i].first <= given)
+            return &offers->jobs[i];
+    return NULL;
+}
+
+struct stratum_subscription offers_subscription(const struct block_algorithm *algorithm,
+                                                uint32_t prefix)
+{
+    struct stratum_subscription subscription = {
+        .dialect = stratum_dialect_of(algorithm),
+        .prefix_size = OFFERS_PREFIX_SIZE,
+        .suffix_size = is_v1(algorithm) ? V1_SUFFIX_SIZE : 32 - OFFERS_PREFIX_SIZE};
+    block_store32(subscription.prefix, prefix);
+    return subscription;
+}
+
+size_t offers_start_share(const struct offered_job *offered, struct block_share *share,
+                          uint32_t prefix)
+{
+    const struct block_job *block = offered->job->block;
+    size_t salted = is_v1(block->pow.algorithm) ? V1_SALT_SIZE : 0;
+    *share = block_job_share(block);
+    uint8_t *field = stratum_share_field(block, share);
+    memcpy(field, offered->salt, salted);
+    block_store32(field + salted, prefix);
+    return salted + OFFERS_PREFIX_SIZE;
+}

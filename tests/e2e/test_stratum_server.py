@@ -1,0 +1,264 @@
+"""The Stratum server, as a miner sees it."""
+
+import dataclasses
+import json
+import socket
+import struct
+
+import pytest
+
+from harness import EASY, HARD, submitted, wait_until
+from harness.stratum import RemoteMiner, Server
+from node.chains import CHAINS
+
+BOTH_DIALECTS = pytest.mark.parametrize("chain", ["myriadcoin", "bitcoinz"])
+OTHER, STALE, DUPLICATE, TOO_EASY, UNAUTHORIZED, UNSUBSCRIBED = range(20, 26)
+
+
+@pytest.fixture
+def serve(adit, start_node):
+    def start(chain="bitcoinz", *args, bits=HARD, **settings):
+        node = start_node(chain, bits=bits, transactions=4, **settings)
+        return node, Server(adit, *node.args, *node.payout, *args)
+
+    return start
+
+
+def share_of(miner, low=0, high=2**256, job=-1):
+    return next(each for each in miner.jobs[job].shares() if low < each.value <= high)
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize(
+    ("chain", "settings"),
+    [("myriadcoin", {}), ("bitcoinz", {}), ("bitcoin-gold", {"height": 0}), ("zcash", {})],
+)
+def test_a_remote_block_is_journalled_and_pays_the_operator(adit, serve, chain, settings):
+    node, server = serve(chain, bits=EASY, **settings)
+    miner = server.join("shed")
+    block = miner.jobs[-1].block()
+    assert miner.submit(block) is None
+    assert node.wait_for_block() == block.id
+    miner.next_job(block.id)
+    server.run.wait_for_log(f"block {block.id} .* accepted")
+    server.run.stop().expect()
+    assert f"shed found block {block.id}" in server.run.log
+    assert adit.blocks()[block.id]["payee"] == node.address
+
+
+@BOTH_DIALECTS
+def test_the_login_is_as_firmware_needs_it(serve, chain):
+    _, server = serve(chain)
+    server.join()
+    miner = RemoteMiner(server.port)
+    miner.call("mining.suggest_difficulty", 0.5)
+    miner.subscribe()
+    miner.log_in("rig", "x")
+    _, subscribed, authorized, target, job = map(json.loads, miner.heard)
+    assert not any(b"\r" in line for line in miner.heard)
+    assert list(subscribed) == list(authorized) == ["id", "result", "error"]
+    assert len(miner.prefix) == 4
+    if chain == "myriadcoin":
+        assert subscribed["result"][2] == 4
+        assert (target["method"], target["params"]) == ("mining.set_difficulty", [0.5])
+        assert job["params"][8:] == [True]
+    else:
+        assert subscribed["result"] == [None, miner.prefix.hex()]
+        assert (target["method"], target["params"]) == ("mining.set_target", ["000" + "f" * 61])
+        assert job["params"][7:] == [True, "48_5", "ZcashPoW"]
+    assert miner.call("mining.extranonce.subscribe")["result"] is True
+
+
+@pytest.mark.parametrize(
+    "params", [[], ["agent"], ["agent", None, "host", "3333"], ["agent", "old", "host", 3333], None]
+)
+def test_any_subscription_and_unknown_methods_are_answered(serve, params):
+    _, server = serve()
+    server.join()
+    miner = RemoteMiner(server.port)
+    miner.send(id="first", method="mining.multi_version", params=[1])
+    assert miner.read() == {"id": "first", "result": None, "error": [OTHER, "unknown method", None]}
+    miner.socket.sendall(b"\r\n" + json.dumps({"id": 9, "result": "pong"}).encode() + b"\r\n")
+    miner.send(id=1, method="mining.subscribe", params=params)
+    assert len(miner.read()["result"][1]) == 8
+    miner.log_in("rig")
+
+
+def test_a_wrong_solution_is_no_block_however_low_its_hash(serve):
+    node, server = serve(bits=EASY)
+    miner = server.join()
+    block = miner.jobs[0].block()
+    for nonce in range(100, 110):
+        params = [*block.params[:2], f"{nonce:056x}", block.params[3]]
+        assert miner.submit(dataclasses.replace(block, params=params)) == OTHER
+    unprefixed = [*block.params[:3], block.params[3][2:].upper()]
+    assert miner.submit(dataclasses.replace(block, params=unprefixed)) is None
+    node.wait_for_block()
+    assert [each.id for each in node.submissions] == [block.id]
+
+
+@BOTH_DIALECTS
+def test_a_late_block_is_sent_to_every_node(adit, start_node, start_proxy, chain):
+    node = start_node(chain, bits=EASY)
+    proxies = [start_proxy(node.rpc, "user:secret") for _ in range(2)]
+    server = Server(adit, *proxies[0].args, *proxies[1].args[:2], *node.payout)
+    miner = server.join()
+    block = miner.jobs[0].block()
+    for _ in range(2):
+        miner.next_job(node.mine())
+    assert miner.submit(block) is None
+    for proxy in proxies:
+        wait_until(lambda p=proxy: block.id in submitted(p, CHAINS[chain].layout), "the block")
+
+
+@pytest.mark.parametrize("farewell", ["close", "reset", "no line feed"])
+def test_the_block_of_a_miner_that_has_gone_is_sent(serve, farewell):
+    node, server = serve(bits=EASY)
+    miner = server.join()
+    block = miner.jobs[0].block()
+    line = json.dumps({"id": 4, "method": "mining.submit", "params": ["rig", *block.params]})
+    if farewell == "reset":
+        miner.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    ahead = '{"id":3,"method":"mining.ping"}\n' * 50
+    miner.socket.sendall((ahead + line + "\n" * (farewell != "no line feed")).encode())
+    miner.close()
+    assert node.wait_for_block() == block.id
+
+
+def test_a_block_counts_though_it_misses_the_miners_target(serve):
+    node, server = serve()
+    miner = server.join("rig", "d=1000")
+    node.ease()
+    job = miner.next_job()
+    assert miner.targets[-1] >= job.network_target, "the miner would keep blocks to itself"
+    block = job.block()
+    assert block.value > miner.targets[0]
+    assert miner.submit(block) is None
+    assert node.wait_for_block() == block.id
+
+
+@BOTH_DIALECTS
+def test_no_two_miners_search_the_same_header(adit, serve, chain):
+    node, first = serve(chain)
+    second = Server(adit, *node.args, *node.payout)
+    jobs = [server.join().jobs[0] for server in (first, second) for _ in range(20)]
+    own = bytes(4 if chain == "myriadcoin" else 28)
+    assert len({job.header(own, 0) for job in jobs}) == len(jobs)
+
+
+@BOTH_DIALECTS
+def test_a_new_difficulty_brings_a_new_header_and_spares_older_shares(serve, chain):
+    _, server = serve(chain, "--stratum-difficulty", "1e-12")
+    miner = server.join("rig", "x")
+    old = miner.jobs[0].shares()
+    assert miner.call("mining.suggest_target", "00" * 8 + "ff" * 24)["result"] is True
+    job = miner.next_job()
+    assert miner.targets[-1] == pytest.approx(2**192)
+    assert job.params[0] != miner.jobs[0].params[0]
+    assert job.time > miner.jobs[0].time
+    share = next(old)
+    assert miner.submit(share) is None
+    assert miner.submit(next(job.shares())) == TOO_EASY
+
+    miner.call("mining.suggest_difficulty", 1e-12)
+    renamed = dataclasses.replace(share, params=[miner.next_job().params[0], *share.params[1:]])
+    assert miner.submit(renamed) == DUPLICATE
+
+
+def test_a_fast_miner_gets_a_harder_target_unless_it_fixed_its_own(serve):
+    _, server = serve("bitcoinz", "--stratum-difficulty", 2**-13)
+    free, fixed = server.join("free", "x"), server.join("fixed", f"x;d={2**-13}")
+    for shares in zip(free.jobs[0].shares(), fixed.jobs[0].shares(), strict=False):
+        assert [free.submit(shares[0]), fixed.submit(shares[1])] == [None, None]
+        if len(free.targets) > 1:
+            break
+    assert free.targets[1] < free.targets[0] / 2
+    assert fixed.targets == [2**256 - 1]
+    assert server.join("least", "md=4").targets == [2**241 - 1]
+
+
+def test_a_password_is_demanded_and_never_shown(serve):
+    _, server = serve("bitcoinz", "--stratum-pass", "open,sesame")
+    for password in ("open,sesame", "open,sesame,d=2", "d=2;open,sesame"):
+        server.join("rig", password)
+    for password in ("", "open", "open,sesame2", "d=2", "open,sesame,d=nan", "open,sesame,d=-1"):
+        with pytest.raises(ConnectionRefusedError):
+            server.join("rig", password)
+    assert "sesame" not in server.run.log + server.fetch("/status")
+
+
+def test_without_work_miners_are_sent_away_until_it_returns(serve):
+    node, server = serve()
+    miner = server.join()
+    node.stop()
+    assert "no work" in miner.read_to_end()[-1]["error"][1]
+    assert "no work" in RemoteMiner(server.port).subscribe()["error"][1]
+    node.start()
+    assert server.join().jobs[0].parent == node.rpc("getbestblockhash")
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize(
+    ("sent", "reason"),
+    [
+        (b"GET / HTTP/1.1\r\n\r\n", "not a JSON object"),
+        (b"[" * 5000 + b"\n", "not a JSON object"),
+        (b'{"id":1,"method":"\xff\0"}\n', "not a JSON object"),
+        (b"x" * 9000, "over 8192 bytes"),
+        (b'{"id":1,"method":"mining.submit"}\n' * 600, "too many messages"),
+        (b"\n" * 600, "too many messages"),
+    ],
+    ids=["http", "nested", "binary", "long", "flood", "blank"],
+)
+def test_a_bad_client_is_told_why_and_harms_no_other(serve, sent, reason):
+    node, server = serve(bits=EASY)
+    miner, bad = server.join(), RemoteMiner(server.port)
+    bad.socket.sendall(sent)
+    assert reason in bad.read_to_end()[-1]["error"][1]
+    assert miner.submit(miner.jobs[0].block()) is None
+    node.wait_for_block()
+
+
+def test_a_slow_login_ends_and_a_quiet_miner_goes_on_getting_jobs(serve):
+    _, server = serve("bitcoinz", "--refresh", 3600)
+    miner, slow = server.join(), RemoteMiner(server.port)
+    slow.socket.sendall(b'{"id":1,')
+    assert "no login within 15 seconds" in slow.read_to_end()[-1]["error"][1]
+    assert miner.next_job().time > miner.jobs[0].time
+
+
+def test_miners_cannot_take_the_descriptors_that_a_block_needs(adit, start_node, cleanup):
+    node = start_node("bitcoinz", bits=EASY)
+    args = ["mine", "-d", "none", "--stratum-bind", 0, *node.args, *node.payout]
+    run = adit.start(*args, wrapper=["prlimit", "--nofile=128:128"])
+    port = int(run.wait_for_log(r"serving miners at \S+:(\d+)")[1])
+    miner = RemoteMiner.joined(port)
+    for _ in range(200):
+        cleanup.enter_context(socket.create_connection(("127.0.0.1", port)))
+    run.wait_for_log("there is room for 64 connections")
+    block = miner.jobs[0].block()
+    assert miner.submit(block) is None
+    assert node.wait_for_block() == block.id
+    run.stop().expect()
+    assert block.id in adit.blocks()
+
+
+def test_rejected_remote_blocks_do_not_end_the_run(serve):
+    node, server = serve(bits=EASY, reject="bad-cb-amount")
+    miner = server.join()
+    for attempt in range(5):
+        block = miner.jobs[-1].block(1000 * attempt)
+        assert miner.submit(block) is None
+        server.run.wait_for_log(f"block {block.id} .* rejected")
+    node.change(reject=None)
+    block = miner.jobs[-1].block(9000)
+    assert miner.submit(block) is None
+    assert node.wait_for_block() == block.id
+
+
+def test_a_port_in_use_is_an_error_that_a_restart_may_mend(adit, start_node):
+    node = start_node()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        bind = ["--stratum-bind", taken.getsockname()[1]]
+        result = adit.run("mine", "-d", "none", *bind, *node.args, *node.payout).expect(1)
+    assert "Address already in use" in result.log
