@@ -13,20 +13,20 @@
 #include <time.h>
 
 enum {
-    DEPTH = 2,
+    DEPTH = 3, /* with a third, some seeds are made before their search is due */
     HEADER_SIZE = 80
 };
 
 _Static_assert(sizeof(struct groestl_batch) == 168 && sizeof(struct groestl_list) == 1024,
                "the kernels see these without padding");
 
-/* Together the batches in flight are about 15 ms of work. */
+/* Together the batches in flight are about 20 ms of work. */
 static const double batch_seconds = 0.0075;
 
 /* Each slot has the stream of the same number. */
 struct slot {
-    struct gpu_buffer seeds; /* struct groestl_seeds */
-    struct gpu_buffer finds; /* struct groestl_finds */
+    struct gpu_buffer seeds;   /* struct groestl_seeds */
+    struct gpu_buffer results; /* struct groestl_results */
     struct groestl_list *list;
     uint32_t first, count;
 };
@@ -60,7 +60,7 @@ static void launch(struct groestl *groestl, unsigned index, const struct gpu_ker
                    unsigned items, const struct groestl_batch *work)
 {
     const struct slot *slot = &groestl->slots[index];
-    const struct gpu_argument arguments[] = {GPU_ARGUMENT(slot->seeds), GPU_ARGUMENT(slot->finds),
+    const struct gpu_argument arguments[] = {GPU_ARGUMENT(slot->seeds), GPU_ARGUMENT(slot->results),
                                              GPU_ARGUMENT(groestl->sbox), GPU_ARGUMENT(*work)};
     unsigned groups = MIN(howmany(items, kernel->threads), groestl->groups);
     groestl->context->backend->launch(groestl->context, index, kernel, groups, arguments,
@@ -80,21 +80,21 @@ static bool groestl_submit(struct gpu_search *search, struct error *error, unsig
 
     launch(groestl, index, &groestl->seed, groestl_seed_count(work.first, work.count), &work);
     launch(groestl, index, &groestl->search, work.count, &work);
-    backend->download(context, index, slot->list, slot->finds, 0, sizeof *slot->list);
+    backend->download(context, index, slot->list, slot->results, 0, sizeof *slot->list);
     return backend->mark(context, error, index, index);
 }
 
-/* Appends the finds that the list had no room for, and clears their bits on the device. */
+/* Appends the results that the list had no room for, and clears their bits on the device. */
 static bool collect_unlisted(struct groestl *groestl, size_t *count, struct error *error,
                              unsigned index)
 {
     struct gpu_context *context = groestl->context;
     const struct gpu_backend *backend = context->backend;
     const struct slot *slot = &groestl->slots[index];
-    size_t start = offsetof(struct groestl_finds, unlisted);
+    size_t start = offsetof(struct groestl_results, unlisted);
     size_t size = howmany(slot->count, 32) * sizeof *groestl->unlisted;
-    backend->download(context, index, groestl->unlisted, slot->finds, start, size);
-    backend->fill(context, index, slot->finds, start, size, 0);
+    backend->download(context, index, groestl->unlisted, slot->results, start, size);
+    backend->fill(context, index, slot->results, start, size, 0);
     if (!backend->mark(context, error, index, index) || !backend->wait(context, error, index))
         return false;
     for (uint32_t offset = 0; offset < slot->count && *count < slot->count; offset++)
@@ -103,8 +103,8 @@ static bool collect_unlisted(struct groestl *groestl, size_t *count, struct erro
     return true;
 }
 
-static bool groestl_collect(struct gpu_search *search, struct gpu_finds *finds, struct error *error,
-                            unsigned index)
+static bool groestl_collect(struct gpu_search *search, struct gpu_results *results,
+                            struct error *error, unsigned index)
 {
     struct groestl *groestl = (struct groestl *)search;
     const struct slot *slot = &groestl->slots[index];
@@ -115,7 +115,7 @@ static bool groestl_collect(struct gpu_search *search, struct gpu_finds *finds, 
         groestl->nonces[count] = slot->first + slot->list->offsets[count];
     if (count < slot->list->count && !collect_unlisted(groestl, &count, error, index))
         return false;
-    *finds = (struct gpu_finds){.count = count, .nonces = groestl->nonces};
+    *results = (struct gpu_results){.count = count, .nonces = groestl->nonces};
     return true;
 }
 
@@ -144,8 +144,9 @@ static bool take_memory(struct groestl *groestl, struct error *error,
 {
     struct gpu_context *context = groestl->context;
     const struct gpu_backend *backend = context->backend;
-    const size_t sbox_size = sizeof block_groestl_sbox, finds_size = sizeof(struct groestl_finds);
-    uint64_t needed = sbox_size + DEPTH * (sizeof(struct groestl_seeds) + finds_size);
+    const size_t sbox_size = sizeof block_groestl_sbox,
+                 results_size = sizeof(struct groestl_results);
+    uint64_t needed = sbox_size + DEPTH * (sizeof(struct groestl_seeds) + results_size);
     if (!gpu_memory_fits(error, settings, needed, context->free_bytes))
         return false;
 
@@ -158,9 +159,9 @@ static bool take_memory(struct groestl *groestl, struct error *error,
     for (unsigned i = 0; i < DEPTH; i++) {
         struct slot *slot = &groestl->slots[i];
         slot->seeds = backend->allocate(context, sizeof(struct groestl_seeds));
-        slot->finds = backend->allocate(context, finds_size);
+        slot->results = backend->allocate(context, results_size);
         slot->list = backend->staging(context, sizeof *slot->list);
-        backend->fill(context, 0, slot->finds, 0, finds_size, 0);
+        backend->fill(context, 0, slot->results, 0, results_size, 0);
     }
     groestl->base.shape.memory_bytes = context->allocated_bytes;
     return backend->mark(context, error, 0, 0) && backend->wait(context, error, 0);
@@ -170,11 +171,11 @@ static bool time_batch(struct groestl *groestl, double *seconds, struct error *e
                        uint32_t count)
 {
     const struct gpu_batch batch = {.count = count};
-    struct gpu_finds finds;
+    struct gpu_results results;
     struct timespec start, end;
     clock_gettime(CLOCK_MONOTONIC, &start);
     if (!groestl_submit(&groestl->base, error, 0, &batch) ||
-        !groestl_collect(&groestl->base, &finds, error, 0))
+        !groestl_collect(&groestl->base, &results, error, 0))
         return false;
     clock_gettime(CLOCK_MONOTONIC, &end);
     *seconds = (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9;

@@ -87,10 +87,10 @@ static bool cpu_submit(struct gpu_search *search, struct error *error, unsigned 
     return cpu_pool_submit(pool_of(search), error, slot, batch);
 }
 
-static bool cpu_collect(struct gpu_search *search, struct gpu_finds *finds, struct error *error,
+static bool cpu_collect(struct gpu_search *search, struct gpu_results *results, struct error *error,
                         unsigned slot)
 {
-    return cpu_pool_collect(pool_of(search), finds, error, slot);
+    return cpu_pool_collect(pool_of(search), results, error, slot);
 }
 
 const struct gpu_search_ops gpu_cpu_ops = {

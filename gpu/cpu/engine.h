@@ -15,7 +15,7 @@ struct cpu_work {
     struct gpu_batch batch;
     uint32_t first_nonce;
     size_t solution_size;
-    const atomic_bool *abandoned; /* once set, nobody will read the finds */
+    const atomic_bool *abandoned; /* once set, nobody will read the results */
 
     pthread_mutex_t lock; /* guards the rest */
     size_t count, capacity;
@@ -24,7 +24,7 @@ struct cpu_work {
     bool out_of_memory;
 };
 
-/* Adds finds, from any thread. `solutions` is NULL unless the algorithm is Equihash. */
+/* Adds results, from any thread. `solutions` is NULL unless the algorithm is Equihash. */
 void cpu_work_add(struct cpu_work *work, const uint32_t *nonces, const uint8_t *solutions,
                   size_t count);
 

@@ -186,7 +186,7 @@ bool cpu_pool_submit(struct cpu_pool *pool, struct error *error, unsigned slot,
     return true;
 }
 
-bool cpu_pool_collect(struct cpu_pool *pool, struct gpu_finds *finds, struct error *error,
+bool cpu_pool_collect(struct cpu_pool *pool, struct gpu_results *results, struct error *error,
                       unsigned slot)
 {
     struct flight *flight = &pool->flights[slot];
@@ -197,7 +197,7 @@ bool cpu_pool_collect(struct cpu_pool *pool, struct gpu_finds *finds, struct err
 
     const struct cpu_work *work = &flight->work;
     if (work->out_of_memory)
-        return error_set(error, "out of memory for the finds of a batch");
-    *finds = (struct gpu_finds){work->count, work->nonces, work->solutions};
+        return error_set(error, "out of memory for the results of a batch");
+    *results = (struct gpu_results){work->count, work->nonces, work->solutions};
     return true;
 }

@@ -14,5 +14,5 @@ MUST_USE struct cpu_pool *cpu_pool_create(const struct cpu_engine *engine,
 void cpu_pool_destroy(struct cpu_pool *pool);
 MUST_USE bool cpu_pool_submit(struct cpu_pool *pool, struct error *error, unsigned slot,
                               const struct gpu_batch *batch);
-MUST_USE bool cpu_pool_collect(struct cpu_pool *pool, struct gpu_finds *finds, struct error *error,
-                               unsigned slot);
+MUST_USE bool cpu_pool_collect(struct cpu_pool *pool, struct gpu_results *results,
+                               struct error *error, unsigned slot);

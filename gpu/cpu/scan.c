@@ -37,7 +37,7 @@ static void scan_plan(struct cpu_plan *plan)
     plan->shape.depth = DEPTH;
     plan->shape.batch = plan->threads * (is_scrypt(plan) ? SCRYPT_BATCH : plan->isa->myr_gr_batch);
 
-    /* Scrypt's table, or the finds of batches in which every nonce wins. */
+    /* Scrypt's table, or the results of batches in which every nonce wins. */
     plan->shape.memory_bytes = is_scrypt(plan) ? plan->threads * (UINT64_C(128) << 10)
                                                : plan->shape.batch * sizeof(uint32_t) * DEPTH;
 }

@@ -21,12 +21,10 @@ struct cuda {
 
 static void check(struct cuda *cuda, const char *call, int code)
 {
-    bool is_fault = code >= CUDA_FIRST_FAULT && code <= CUDA_LAST_FAULT;
-    if (is_fault)
+    if (code >= CUDA_FIRST_FAULT && code <= CUDA_LAST_FAULT)
         gpu_note_sticky_fault();
     if (code)
-        gpu_context_fail(&cuda->base, "%s: %s%s", call, cuda_driver_text(cuda->driver, code),
-                         is_fault ? "; CUDA may need adit to be restarted" : "");
+        gpu_context_fail(&cuda->base, "%s: %s", call, cuda_driver_text(cuda->driver, code));
 }
 
 #define CALL(cuda, name, ...)                                                                      \

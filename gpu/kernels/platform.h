@@ -227,7 +227,7 @@ DEVICE u32 scale_byte(u32 word, u32 byte, int scale, u32 base)
     return result;
 #elif PLATFORM_AMD_DOT
     if (scale < 0) /* the product is unsigned, and -b = ~b - 255 */
-        return __builtin_amdgcn_udot4(~word, -scale << 8 * byte, base + 255 * scale, false);
+        return __builtin_amdgcn_udot4(~word, (u32)-scale << 8 * byte, base + 255 * scale, false);
     return __builtin_amdgcn_udot4(word, (u32)scale << 8 * byte, base, false);
 #else
     return (word >> 8 * byte & 0xff) * (u32)scale + base;

@@ -27,13 +27,14 @@ static inline struct gpu_search *test_open(const struct gpu_device *device,
     return search;
 }
 
-static inline struct gpu_finds test_search(struct gpu_search *search, const struct gpu_batch *batch)
+static inline struct gpu_results test_search(struct gpu_search *search,
+                                             const struct gpu_batch *batch)
 {
     struct error error;
-    struct gpu_finds finds = {0};
-    if (!gpu_submit(search, &error, batch) || !gpu_collect(search, &finds, &error))
+    struct gpu_results results = {0};
+    if (!gpu_submit(search, &error, batch) || !gpu_collect(search, &results, &error))
         fail_msg("%s", error.text);
-    return finds;
+    return results;
 }
 
 static inline struct gpu_batch test_random_batch(uint32_t first, uint32_t count, double probability)
@@ -44,16 +45,16 @@ static inline struct gpu_batch test_random_batch(uint32_t first, uint32_t count,
     return batch;
 }
 
-/* The finds are the nonces that the plain verifier accepts, once each. */
+/* The results are the nonces that the plain verifier accepts, once each. */
 static inline void test_assert_exact(const struct block_pow *pow, const struct gpu_batch *batch,
-                                     const struct gpu_finds *finds)
+                                     const struct gpu_results *results)
 {
     uint32_t first = block_load32(batch->input + 76);
     uint8_t *times_found = calloc(batch->count, 1);
     assert_non_null(times_found);
-    for (size_t i = 0; i < finds->count; i++) {
-        assert_in_range(finds->nonces[i] - first, 0, batch->count - 1);
-        times_found[finds->nonces[i] - first]++;
+    for (size_t i = 0; i < results->count; i++) {
+        assert_in_range(results->nonces[i] - first, 0, batch->count - 1);
+        times_found[results->nonces[i] - first]++;
     }
     struct gpu_batch copy = *batch;
     for (uint32_t i = 0; i < batch->count; i++) {
@@ -91,15 +92,15 @@ static inline void test_recorded_hashes(struct gpu_search *search, const json_t 
 static inline void test_full_batch_of_winners(struct gpu_search *search)
 {
     struct gpu_batch batch = test_random_batch(1, gpu_shape(search).batch, 1.0);
-    struct gpu_finds finds = test_search(search, &batch);
-    assert_int_equal(finds.count, batch.count);
+    struct gpu_results results = test_search(search, &batch);
+    assert_int_equal(results.count, batch.count);
     uint64_t sum = 0;
-    for (size_t i = 0; i < finds.count; i++)
-        sum += finds.nonces[i];
+    for (size_t i = 0; i < results.count; i++)
+        sum += results.nonces[i];
     assert_int_equal(sum, (uint64_t)batch.count * (batch.count + 1) / 2);
 }
 
-/* Keeps the queue full of batches of 9 or `large` nonces, and judges each one's finds. */
+/* Keeps the queue full of batches of 9 or `large` nonces, and judges each one's results. */
 static inline void test_batches_in_flight(struct gpu_search *search, const struct block_pow *pow,
                                           uint32_t large)
 {
@@ -109,9 +110,9 @@ static inline void test_batches_in_flight(struct gpu_search *search, const struc
     for (unsigned i = 0; i < total + depth; i++) {
         struct gpu_batch *batch = &batches[i % depth];
         if (i >= depth) {
-            struct gpu_finds finds;
-            assert_true(gpu_collect(search, &finds, &error));
-            test_assert_exact(pow, batch, &finds);
+            struct gpu_results results;
+            assert_true(gpu_collect(search, &results, &error));
+            test_assert_exact(pow, batch, &results);
         }
         if (i < total) {
             *batch = test_random_batch(i << 20, test_random() % 2 ? 9 : large, 0.5);

@@ -8,13 +8,13 @@
 #include <sodium.h>
 #include <string.h>
 
-static size_t times_found(const struct gpu_finds *finds, uint32_t nonce, const uint8_t *solution,
-                          size_t size)
+static size_t times_found(const struct gpu_results *results, uint32_t nonce,
+                          const uint8_t *solution, size_t size)
 {
     size_t times = 0;
-    for (size_t i = 0; i < finds->count; i++)
-        times +=
-            finds->nonces[i] == nonce && memcmp(finds->solutions + i * size, solution, size) == 0;
+    for (size_t i = 0; i < results->count; i++)
+        times += results->nonces[i] == nonce &&
+                 memcmp(results->solutions + i * size, solution, size) == 0;
     return times;
 }
 
@@ -32,16 +32,16 @@ static void check_recall(const char *algorithm, const char *name, size_t cases, 
         json_t *solutions = json_object_get(known, "solutions"), *hex;
         struct gpu_batch batch = {.count = 1};
         test_hex(batch.input, sizeof batch.input, json_object_get(known, "equihash_input"));
-        struct gpu_finds finds = test_search(search, &batch);
-        assert_int_equal(finds.count, json_array_size(solutions));
+        struct gpu_results results = test_search(search, &batch);
+        assert_int_equal(results.count, json_array_size(solutions));
         size_t index;
         json_array_foreach(solutions, index, hex) {
             uint8_t solution[BLOCK_SOLUTION_MAX];
             size_t size = test_hex(solution, sizeof solution, hex);
             uint32_t nonce = block_load32(batch.input + 136);
-            assert_int_equal(times_found(&finds, nonce, solution, size), 1);
+            assert_int_equal(times_found(&results, nonce, solution, size), 1);
         }
-        total += finds.count;
+        total += results.count;
     }
     assert_true(total > 0);
     gpu_close(search);
@@ -105,11 +105,11 @@ static void the_solution_of_a_real_192_7_block_is_found(void **state)
     json_decref(block);
 
     struct gpu_search *search = test_cpu_open(&settings);
-    struct gpu_finds finds = test_search(search, &batch);
-    assert_int_equal(times_found(&finds, block_load32(batch.input + 136), solution, size), 1);
-    for (size_t i = 0; i < finds.count; i++)
+    struct gpu_results results = test_search(search, &batch);
+    assert_int_equal(times_found(&results, block_load32(batch.input + 136), solution, size), 1);
+    for (size_t i = 0; i < results.count; i++)
         assert_int_equal(block_equihash_verify(&settings.pow, batch.input, sizeof batch.input,
-                                               finds.solutions + i * size),
+                                               results.solutions + i * size),
                          BLOCK_EQUIHASH_VALID);
     gpu_close(search);
 }
@@ -173,7 +173,7 @@ static const struct table *brute_force(const struct block_pow *pow, const uint8_
 }
 
 static void assert_complete(const struct block_pow *pow, struct gpu_batch batch,
-                            const struct gpu_finds *finds)
+                            const struct gpu_results *results)
 {
     uint32_t first = block_load32(batch.input + 136);
     size_t total = 0;
@@ -183,11 +183,11 @@ static void assert_complete(const struct block_pow *pow, struct gpu_batch batch,
         for (size_t j = 0; j < solutions->count; j++) {
             uint8_t packed[36];
             block_equihash_pack(pow->algorithm, packed, solutions->rows[j].indices);
-            assert_int_equal(times_found(finds, first + i, packed, sizeof packed), 1);
+            assert_int_equal(times_found(results, first + i, packed, sizeof packed), 1);
         }
         total += solutions->count;
     }
-    assert_int_equal(finds->count, total);
+    assert_int_equal(results->count, total);
 }
 
 /* The queue is filled with batches of all sizes; the last ends at 2^32. */
@@ -208,9 +208,9 @@ static void tiny_solutions_are_those_of_brute_force(void **state)
         assert_true(gpu_submit(search, &error, &batches[i]));
     }
     for (unsigned i = 0; i < depth; i++) {
-        struct gpu_finds finds;
-        assert_true(gpu_collect(search, &finds, &error));
-        assert_complete(&settings.pow, batches[i], &finds);
+        struct gpu_results results;
+        assert_true(gpu_collect(search, &results, &error));
+        assert_complete(&settings.pow, batches[i], &results);
     }
     gpu_close(search);
 }
@@ -223,9 +223,9 @@ static void a_crowded_key_hides_no_solution(void **state)
     struct gpu_search *search = test_cpu_open(&settings);
     struct gpu_batch batch = {.count = 1};
     block_pow_set_nonce(&settings.pow, batch.input, 393449);
-    struct gpu_finds finds = test_search(search, &batch);
-    assert_int_equal(finds.count, 1);
-    assert_complete(&settings.pow, batch, &finds);
+    struct gpu_results results = test_search(search, &batch);
+    assert_int_equal(results.count, 1);
+    assert_complete(&settings.pow, batch, &results);
     gpu_close(search);
 }
 

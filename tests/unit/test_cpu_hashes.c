@@ -6,8 +6,8 @@ static void check_range(const char *algorithm, uint32_t first, uint32_t count, d
     struct gpu_settings settings = test_cpu_settings(algorithm, "", 3);
     struct gpu_search *search = test_cpu_open(&settings);
     struct gpu_batch batch = test_random_batch(first, count, probability);
-    struct gpu_finds finds = test_search(search, &batch);
-    test_assert_exact(&settings.pow, &batch, &finds);
+    struct gpu_results results = test_search(search, &batch);
+    test_assert_exact(&settings.pow, &batch, &results);
     gpu_close(search);
 }
 
@@ -63,7 +63,7 @@ static void a_full_batch_of_winners_loses_none(void **state)
 }
 
 /* Small batches run on the caller's thread and large ones on the pool's; they must not mix up. */
-static void batches_in_flight_keep_their_own_finds(void **state)
+static void batches_in_flight_keep_their_own_results(void **state)
 {
     (void)state;
     struct gpu_settings settings = test_cpu_settings("myr-gr", "", 4);
@@ -79,7 +79,7 @@ int main(void)
         cmocka_unit_test(myr_gr_gives_the_hashes_of_a_real_node),
         cmocka_unit_test(scrypt_finds_exactly_the_winners),
         cmocka_unit_test(a_full_batch_of_winners_loses_none),
-        cmocka_unit_test(batches_in_flight_keep_their_own_finds),
+        cmocka_unit_test(batches_in_flight_keep_their_own_results),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

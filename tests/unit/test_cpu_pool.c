@@ -82,11 +82,11 @@ static void check_steps(unsigned threads)
             assert_true(cpu_pool_submit(pool, &error, submitted++ % DEPTH, &batch));
             continue;
         }
-        struct gpu_finds finds;
-        assert_true(cpu_pool_collect(pool, &finds, &error, collected % DEPTH));
-        assert_int_equal(finds.count, counts[collected % DEPTH]);
-        for (size_t i = 0; i < finds.count; i++)
-            assert_int_equal(finds.nonces[i], collected);
+        struct gpu_results results;
+        assert_true(cpu_pool_collect(pool, &results, &error, collected % DEPTH));
+        assert_int_equal(results.count, counts[collected % DEPTH]);
+        for (size_t i = 0; i < results.count; i++)
+            assert_int_equal(results.nonces[i], collected);
         collected++;
     }
     cpu_pool_destroy(pool);

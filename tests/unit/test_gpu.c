@@ -76,8 +76,8 @@ static void a_search_refuses_calls_outside_its_contract(void **state)
     struct gpu_search *search = test_open(&cpu, &settings);
     struct gpu_shape shape = gpu_shape(search);
     struct error error;
-    struct gpu_finds finds;
-    assert_false(gpu_collect(search, &finds, &error));
+    struct gpu_results results;
+    assert_false(gpu_collect(search, &results, &error));
 
     const struct gpu_batch bad[] = {test_random_batch(0, 0, 0),
                                     test_random_batch(0, shape.batch + 1, 0),
@@ -91,7 +91,7 @@ static void a_search_refuses_calls_outside_its_contract(void **state)
         assert_true(gpu_submit(search, &error, &good));
     }
     assert_false(gpu_submit(search, &error, &good));
-    assert_ptr_equal(gpu_collect(search, &finds, &error)->tag, &tags[0]);
+    assert_ptr_equal(gpu_collect(search, &results, &error)->tag, &tags[0]);
     assert_int_equal(gpu_in_flight(search), shape.depth - 1);
     gpu_close(search);
 }
@@ -107,7 +107,7 @@ static void check_refusals(const struct gpu_device *device)
 {
     const struct block_pow pow = settings_for("myr-gr").pow;
     refuse(device, settings_for("scrypt"), "only on the CPU");
-    refuse(device, (struct gpu_settings){.pow = pow, .max_memory = 1 << 20}, "needs 19 MiB");
+    refuse(device, (struct gpu_settings){.pow = pow, .max_memory = 1 << 20}, "needs 28 MiB");
     refuse(device, (struct gpu_settings){.pow = pow, .shared_kib = 16}, "more than 16 KiB");
     refuse(device, (struct gpu_settings){.pow = pow, .shared_kib = 1 << 20}, "not 1048576");
     struct gpu_device absent = *device;

@@ -74,8 +74,8 @@ static void check_range(struct gpu_search *search, uint32_t first, uint32_t coun
                         double probability)
 {
     struct gpu_batch batch = test_random_batch(first, count, probability);
-    struct gpu_finds finds = test_search(search, &batch);
-    test_assert_exact(&myr_gr, &batch, &finds);
+    struct gpu_results results = test_search(search, &batch);
+    test_assert_exact(&myr_gr, &batch, &results);
 }
 
 static void check_ranges(struct gpu_search *search)
@@ -87,7 +87,7 @@ static void check_ranges(struct gpu_search *search)
     check_range(search, UINT32_MAX - large + 1, large, 0.5);
     check_range(search, 0x00ffffe1, 130, 0.5); /* every byte of the nonce changes */
     check_range(search, 7, large, 0.0);
-    for (uint32_t count = 254; count <= 257; count++) /* the list of finds overflows */
+    for (uint32_t count = 254; count <= 257; count++) /* the list of results overflows */
         check_range(search, 255, MIN(count, large), 1.0);
     for (unsigned i = 0; i < 6; i++)
         check_range(search, (uint32_t)test_random() / 2, 1 + (uint32_t)(test_random() % large),
@@ -106,18 +106,18 @@ static void a_full_batch_of_winners_loses_none(void **state)
     each_search(test_full_batch_of_winners);
 }
 
-/* A GPU's whole batch is too much to hash again. So its finds are verified, and counted against
- * the finds of the same range in pieces, which fall on other threads and seeds. */
+/* A GPU's whole batch is too much to hash again. So its results are verified, and counted against
+ * the results of the same range in pieces, which fall on other threads and seeds. */
 static void check_whole_batch(struct gpu_search *search)
 {
     const uint32_t count = gpu_shape(search).batch, first = UINT32_MAX - count + 1;
     struct gpu_batch batch = test_random_batch(first, count, MIN(0.5, 1000.0 / count));
-    struct gpu_finds finds = test_search(search, &batch);
-    size_t whole = finds.count, in_pieces = 0;
+    struct gpu_results results = test_search(search, &batch);
+    size_t whole = results.count, in_pieces = 0;
     struct gpu_batch piece = batch;
-    for (size_t i = 0; i < finds.count; i++) {
+    for (size_t i = 0; i < results.count; i++) {
         struct error error;
-        block_pow_set_nonce(&myr_gr, piece.input, finds.nonces[i]);
+        block_pow_set_nonce(&myr_gr, piece.input, results.nonces[i]);
         assert_true(block_pow_check(&myr_gr, &error, piece.input, NULL, &batch.target));
     }
     for (uint32_t done = 0; done < count; done += piece.count) {
@@ -140,7 +140,7 @@ static void check_batches_in_flight(struct gpu_search *search)
     test_batches_in_flight(search, &myr_gr, MIN(gpu_shape(search).batch, 1100));
 }
 
-static void batches_in_flight_keep_their_own_finds(void **state)
+static void batches_in_flight_keep_their_own_results(void **state)
 {
     (void)state;
     each_search(check_batches_in_flight);
@@ -153,7 +153,7 @@ int main(void)
         cmocka_unit_test(finds_exactly_the_winners),
         cmocka_unit_test(a_full_batch_of_winners_loses_none),
         cmocka_unit_test(a_whole_batch_finds_what_its_pieces_find),
-        cmocka_unit_test(batches_in_flight_keep_their_own_finds),
+        cmocka_unit_test(batches_in_flight_keep_their_own_results),
     };
     return cmocka_run_group_tests(tests, open_all, close_all);
 }

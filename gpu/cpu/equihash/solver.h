@@ -87,6 +87,7 @@ struct cpu_solver {
 MUST_USE bool cpu_tree_leaves(const struct cpu_solver *solver, uint32_t *leaves, unsigned level,
                               uint32_t link);
 
-/* Takes a link of level k, whose hashes sum to zero, and adds it to the finds if it is a solution.
+/* Takes a link of level k, whose hashes sum to zero, and adds it to the results if it is a
+ * solution.
  */
 void cpu_tree_offer(const struct cpu_solver *solver, uint32_t link);

@@ -30,13 +30,13 @@ struct groestl_seeds {
     u32 quarters[2][8][GROESTL_SEEDS_MAX][4]; /* permutation, four words of the state, seed */
 };
 
-/* Finds are counted from the batch's first nonce. */
+/* Results are counted from the batch's first nonce. */
 struct groestl_list {
-    u32 count; /* of all finds */
+    u32 count; /* of all results */
     u32 offsets[GROESTL_LISTED_MAX];
 };
 
-struct groestl_finds {
+struct groestl_results {
     struct groestl_list list;
     u32 taken;                            /* for next_item() */
     u32 unlisted[GROESTL_BATCH_MAX / 32]; /* a bit for each of the others; the driver clears it */

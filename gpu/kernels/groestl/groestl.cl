@@ -66,14 +66,14 @@ DEVICE void store_seed(const struct tables *tables, GLOBAL struct groestl_seeds 
 
 /* Both kernels copy the batch first: Mesa's rusticl crashes if a loop reads an argument. */
 KERNEL(THREADS)
-void groestl_seed(GLOBAL struct groestl_seeds *seeds, GLOBAL struct groestl_finds *finds,
+void groestl_seed(GLOBAL struct groestl_seeds *seeds, GLOBAL struct groestl_results *results,
                   GLOBAL const u8 *sbox, struct groestl_batch given, SHARED_PARAMETER)
 {
     const struct groestl_batch batch = given;
     struct tables tables = make_tables(SHARED_MEMORY(u8), sbox, THREADS);
     u32 thread = group_index() * THREADS + thread_index(), all_threads = group_count() * THREADS;
     if (thread == 0)
-        finds->list.count = finds->taken = 0;
+        results->list.count = results->taken = 0;
     for (u32 seed = thread; seed < groestl_seed_count(batch.first, batch.count);
          seed += all_threads) {
         if (seed < GROESTL_LOW_SEEDS && (seed - batch.first) % 256 >= batch.count)
@@ -150,27 +150,28 @@ DEVICE bool meets_target(const u32 hash[8], const struct groestl_batch *batch)
     return true;
 }
 
-DEVICE void report(GLOBAL struct groestl_finds *finds, u32 offset)
+DEVICE void report(GLOBAL struct groestl_results *results, u32 offset)
 {
-    u32 index = atomic_add(&finds->list.count, 1U);
+    u32 index = atomic_add(&results->list.count, 1U);
     if (index < GROESTL_LISTED_MAX)
-        finds->list.offsets[index] = offset;
+        results->list.offsets[index] = offset;
     else
-        atomic_or(&finds->unlisted[offset / 32], 1U << offset % 32);
+        atomic_or(&results->unlisted[offset / 32], 1U << offset % 32);
 }
 
 KERNEL(THREADS)
-void groestl_search(GLOBAL const struct groestl_seeds *seeds, GLOBAL struct groestl_finds *finds,
-                    GLOBAL const u8 *sbox, struct groestl_batch given, SHARED_PARAMETER)
+void groestl_search(GLOBAL const struct groestl_seeds *seeds,
+                    GLOBAL struct groestl_results *results, GLOBAL const u8 *sbox,
+                    struct groestl_batch given, SHARED_PARAMETER)
 {
     const struct groestl_batch batch = given;
     struct tables tables = make_tables(SHARED_MEMORY(u8), sbox, THREADS);
-    for (u32 offset = first_item(&finds->taken, THREADS); offset < batch.count;
-         offset = next_item(&finds->taken, offset, THREADS)) {
+    for (u32 offset = first_item(&results->taken, THREADS); offset < batch.count;
+         offset = next_item(&results->taken, offset, THREADS)) {
         u32 digest[16], hash[8];
         groestl512(&tables, digest, seeds, batch.first, batch.first + offset);
         sha256_of_block(hash, digest);
         if (meets_target(hash, &batch))
-            report(finds, offset);
+            report(results, offset);
     }
 }

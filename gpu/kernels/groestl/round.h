@@ -79,14 +79,17 @@ DEVICE u64 wide_entry(u32 value, u32 row)
 DEVICE struct tables make_tables(SHARED u8 *memory, GLOBAL const u8 *sbox, u32 threads)
 {
     SHARED u64 *pairs = (SHARED u64 *)memory;
-    const u32 table_pairs = GROESTL_TABLE_BYTES / 8;
-    for (u32 i = thread_index(); i < table_pairs; i += threads) {
-        u32 value = sbox[i / (LINE_BYTES / 8)];
-        u32 narrow = value | (value ^ double_bytes(value)) << 16;
-        pairs[i] = (u64)narrow << 32 | narrow;
-        UNROLL
-        for (int row = 0; row < WIDE_TABLES; row++)
-            pairs[(1 + row) * table_pairs + i] = wide_entry(value, row);
+    const u32 table_pairs = GROESTL_TABLE_BYTES / 8, line_pairs = LINE_BYTES / 8;
+    for (u32 line = thread_index(); line < 256; line += threads) {
+        u32 value = sbox[line], narrow = value | (value ^ double_bytes(value)) << 16;
+        NO_UNROLL
+        for (u32 copy = 0; copy < line_pairs; copy++) {
+            u32 i = line * line_pairs + (line + copy) % line_pairs; /* each in a different bank */
+            pairs[i] = (u64)narrow << 32 | narrow;
+            UNROLL
+            for (int row = 0; row < WIDE_TABLES; row++)
+                pairs[(1 + row) * table_pairs + i] = wide_entry(value, row);
+        }
     }
     group_barrier();
     u32 start = shared_address(memory);
@@ -108,19 +111,19 @@ DEVICE u32 shifted_address(const struct state *state, enum permutation permutati
 }
 
 /* MixBytes on the rows of four columns, given each row once and three times over. If x takes the
- * next row and s = 3 + 3 x + x^6, the matrix is (x^3 + x^6) ((2 + x^7) s + x) + 3. */
+ * next row and s = 3 + 3 x^3 + x^7, the matrix is (x^3 + x^4) (2 + x^5 + x^7) s + 3 x^2. */
 DEVICE void mix_rows(u32 mixed[8], const u32 once[8], const u32 thrice[8])
 {
     u32 sums[8], factors[8];
     UNROLL
     for (u32 i = 0; i < 8; i++)
-        sums[i] = xor3(thrice[i], thrice[(i + 1) % 8], once[(i + 6) % 8]);
+        sums[i] = xor3(thrice[i], thrice[(i + 3) % 8], once[(i + 7) % 8]);
     UNROLL
     for (u32 i = 0; i < 8; i++)
-        factors[i] = xor3(double_bytes(sums[i]), sums[(i + 7) % 8], once[(i + 1) % 8]);
+        factors[i] = xor3(double_bytes(sums[i]), sums[(i + 7) % 8], sums[(i + 5) % 8]);
     UNROLL
     for (u32 i = 0; i < 8; i++)
-        mixed[i] = factors[(i + 3) % 8] ^ factors[(i + 6) % 8] ^ thrice[i];
+        mixed[i] = factors[(i + 3) % 8] ^ factors[(i + 4) % 8] ^ thrice[(i + 2) % 8];
 }
 
 DEVICE void narrow_quad(const struct tables *tables, struct state *out, const struct state *in,
