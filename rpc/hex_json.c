@@ -1,12 +1,10 @@
 /* jansson reads a string a character at a time, which takes most of the time from a template's
  * arrival to its job. So each long hex string is cut down to a stub that holds its offset, jansson
  * parses the rest, and the strings are put back. Only long hex strings look like a stub, and none
- * of those reaches jansson. With many small transactions the cost is in the number of values
- * instead, so those that no miner reads are cut out. */
+ * of those reaches jansson. */
 #include "rpc/hex_json.h"
 
 #include "block/bytes.h"
-#include "block/error.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,81 +17,33 @@ enum {
 
 static const char digits[] = "0123456789abcdef";
 
-/* What follows a key's colon, or NULL if the string that ends here is not a key. */
-static char *value_after(char *closing_quote)
+static bool is_key(const char *closing_quote)
 {
-    char *next = closing_quote + 1;
-    if (*next != ':')
-        next += strspn(next, BLANKS);
-    return *next == ':' ? next + 1 : NULL;
-}
-
-static bool is_unread(const char *key, size_t length)
-{
-    static const char unread[][8] = {"depends", "fee", "sigops", "weight"};
-    for (size_t i = 0; length < sizeof unread[0] && i < COUNT_OF(unread); i++)
-        if (unread[i][length] == '\0' && memcmp(key, unread[i], length) == 0)
-            return true;
-    return false;
-}
-
-/* The end of a member's whole number or list of them; NULL for any other value. */
-static char *skip_numbers(char *value)
-{
-    value += strspn(value, " -0123456789");
-    if (*value == '[') {
-        value += 1 + strspn(value + 1, " ,0123456789");
-        if (*value++ != ']')
-            return NULL;
-    }
-    return *value == ',' || *value == '}' ? value : NULL;
-}
-
-/* Text that is being shortened in place. */
-struct cutter {
-    char *out;      /* the end of what is kept */
-    char *uncopied; /* the start of what is not yet kept or cut */
-};
-
-static void cut(struct cutter *cutter, const char *start, char *end)
-{
-    size_t kept = (size_t)(start - cutter->uncopied);
-    memmove(cutter->out, cutter->uncopied, kept);
-    cutter->out += kept;
-    cutter->uncopied = end;
-}
-
-/* The member goes with the comma before it, so an object's first one stays. */
-static void cut_member(struct cutter *cutter, const char *opening_quote, char *value)
-{
-    const char *start = opening_quote;
-    while (start > cutter->uncopied && start[-1] == ' ')
-        start--;
-    char *end = skip_numbers(value);
-    if (end && start > cutter->uncopied && start[-1] == ',')
-        cut(cutter, start - 1, end);
+    return closing_quote[1 + strspn(closing_quote + 1, BLANKS)] == ':';
 }
 
 /* Shortens `copy` in place and returns its new size. It has no escapes, so quotes come in pairs. */
 static size_t shorten(char *copy, size_t size)
 {
-    struct cutter cutter = {copy, copy};
+    char *out = copy;
+    char *uncopied = copy;
     for (char *open = strchr(copy, '"'), *close; open && (close = strchr(open + 1, '"'));
          open = strchr(close + 1, '"')) {
-        char *string = open + 1, *value = value_after(close);
+        char *string = open + 1;
         size_t length = (size_t)(close - string);
-        if (value && is_unread(string, length))
-            cut_member(&cutter, open, value);
-        if (value || length < STUB_LENGTH || strspn(string, digits) != length)
+        if (length < STUB_LENGTH || strspn(string, digits) != length || is_key(close))
             continue;
-        cut(&cutter, string, close + 1);
+        size_t kept = (size_t)(string - uncopied);
+        memmove(out, uncopied, kept);
         uint8_t offset[sizeof(uint32_t)];
         block_store32(offset, (uint32_t)(string - copy));
-        cutter.out = block_hex_encode(cutter.out, offset, sizeof offset);
-        *cutter.out++ = '"';
+        out = block_hex_encode(out + kept, offset, sizeof offset);
+        *out++ = '"';
+        uncopied = close + 1;
     }
-    cut(&cutter, copy + size, NULL);
-    return (size_t)(cutter.out - copy);
+    size_t rest = (size_t)(copy + size - uncopied);
+    memmove(out, uncopied, rest);
+    return (size_t)(out - copy) + rest;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): jansson limits the depth */

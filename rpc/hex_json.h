@@ -3,6 +3,5 @@
 
 #include <jansson.h>
 
-/* As json_loadb() without flags, and several times sooner for such text. But members named
- * "depends", "fee", "sigops" and "weight" may be left out, and their numbers unchecked. */
+/* As json_loadb() without flags, and several times sooner for such text. */
 json_t *rpc_json_load(json_error_t *error, const char *text, size_t size);

@@ -1,4 +1,4 @@
-/* The quick loader must differ from jansson's own only by the members that it leaves out. */
+/* The quick loader must not differ from jansson's own. */
 #include "block/error.h"
 #include "rpc/hex_json.h"
 #include "tests/unit/support.h"
@@ -34,10 +34,7 @@ static void awkward_text_loads_alike(void **state)
         "[\"0123456789\" \"0123456789\"]",
         "[\"0123456789",
         "{\"0123456789\"}",
-        "{\"fee\":1,\"a\":{\"weight\":2},\"fees\":3,\"fe\":4,\"\":5,\"b\":[\"fee\",6]}",
-        "{\"a\":0,\"fee\":1.5,\"sigops\":\"01234567\",\"depends\":[[1]],\"weight\":{}}",
-        "{\"a\":0,\"depends\":[1",
-        "[0,\"fee\":1]",
+        "{\"data\":\"01234567\",\"depends\":[1],\"fee\":2,\"sigops\":3,\"weight\":4}",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         assert_loads_alike(texts[i], strlen(texts[i]));
@@ -49,19 +46,6 @@ static void check_template(const char *name, json_t *fixture)
 {
     (void)name;
     json_t *template = json_object_get(fixture, "template");
-    char *whole = json_dumps(template, 0);
-    size_t index;
-    json_t *transaction;
-    json_array_foreach(json_object_get(template, "transactions"), index, transaction) {
-        static const char *const unread[] = {"depends", "fee", "sigops", "weight"};
-        for (size_t i = 0; i < COUNT_OF(unread); i++)
-            json_object_del(transaction, unread[i]);
-    }
-    json_t *loaded = rpc_json_load(NULL, whole, strlen(whole));
-    assert_true(json_equal(loaded, template));
-    json_decref(loaded);
-    free(whole);
-
     char *text = json_dumps(template, JSON_INDENT(1));
     size_t size = strlen(text);
     assert_loads_alike(text, size);
