@@ -18,11 +18,9 @@
 #include "src/device/restart.h"
 #include "src/device/supervisor.h"
 #include "src/node/nodes.h"
-#include "src/node/poller.h"
 #include "src/status/status.h"
 #include "src/stratum/client.h"
 #include "src/stratum/server.h"
-#include "src/submit/replay.h"
 #include "src/submit/submitter.h"
 #include "src/util/clock.h"
 #include "src/util/pause.h"
@@ -56,14 +54,16 @@ static bool find_nodes(struct mine *mine, enum exit_code *code)
         enum locate_result result = locate_nodes(&mine->endpoints, &error, miner->options);
         if (result == LOCATE_FOUND)
             return true;
-        if (result == LOCATE_WRONG_USAGE || !miner->policy->is_service) {
+        bool is_service = miner->policy->is_service;
+        if (result == LOCATE_WRONG_USAGE || !(is_service || miner->options->wait)) {
             *code = fail((enum exit_code)result, &error);
             return false;
         }
         if (is_first)
-            log_warn("waiting for a node: %s", error.text);
+            log_write(is_service ? LOG_LEVEL_WARN : LOG_LEVEL_INFO, "waiting for a node: %s",
+                      error.text);
         status_waiting(error.text);
-        if (shutdown_wait(miner->shutdown, code, SEARCH_INTERVAL))
+        if (shutdown_wait(miner->shutdown, code, is_service ? SEARCH_INTERVAL : TICK))
             return false;
     }
 }
@@ -72,14 +72,10 @@ static bool find_nodes(struct mine *mine, enum exit_code *code)
 static bool start_mining(struct mine *mine, struct error *error)
 {
     struct miner *miner = &mine->miner;
-    if (!(miner->nodes = nodes_open(error, &mine->endpoints, miner->jobs)) ||
-        !(miner->submitter = submitter_start(error, miner)) || !replay_start(error, miner) ||
-        !(miner->supervisor = supervisor_start(error, miner)))
-        return false;
-    for (size_t node = 0; node < nodes_count(miner->nodes); node++)
-        if (!poller_start(error, miner, node, submitter_source(miner->submitter)))
-            return false;
-    return true;
+    return (miner->nodes = nodes_open(error, &mine->endpoints, miner->jobs)) &&
+           (miner->submitter = submitter_start(error, miner)) &&
+           (miner->supervisor = supervisor_start(error, miner)) &&
+           miner->policy->start(miner, error);
 }
 
 static bool start_for_pool(struct miner *miner, struct error *error)
@@ -172,7 +168,7 @@ enum exit_code cmd_mine(const struct options *options)
 {
     static struct mine mine; /* its threads outlive this call */
     mine.miner.options = options;
-    mine.miner.policy = options->command == OPTIONS_GENERATE ? &policy_generate : &policy_mine;
+    mine.miner.policy = policy_choose(options);
     enum exit_code code = run(&mine);
     status_finish();
     return code;

@@ -1,5 +1,9 @@
 #include "src/cmd/policy.h"
 
+#include "src/cmd/generate/plan.h"
+#include "src/cmd/pacer.h"
+#include "src/node/nodes.h"
+#include "src/node/poller.h"
 #include "src/submit/replay.h"
 #include "src/submit/submitter.h"
 #include "src/work/jobs.h"
@@ -8,12 +12,32 @@ enum {
     REJECTIONS_MAX = 3 /* in a row: more mining would be wasted */
 };
 
+const struct policy *policy_choose(const struct options *options)
+{
+    if (options->command != OPTIONS_GENERATE)
+        return &policy_mine;
+    return plan_detour(options) ? &policy_branch : &policy_generate;
+}
+
+bool policy_follow_tips(struct miner *miner, struct error *error)
+{
+    bool ok = replay_start(error, miner);
+    for (size_t node = 0; ok && node < nodes_count(miner->nodes); node++)
+        ok = poller_start(error, miner, node, submitter_source(miner->submitter));
+    return ok;
+}
+
 bool policy_has_no_rival(struct miner *miner, struct error *why, const struct job *job)
 {
     if (replay_is_awaited())
         return error_set(why, "reading the journal");
     return !submitter_holds(miner->submitter, &job->block->parent) ||
            error_set(why, "a found block awaits its verdict");
+}
+
+static bool may_mine(struct miner *miner, struct error *why, const struct job *job)
+{
+    return !pacer_is_paused(miner, why, job) && policy_has_no_rival(miner, why, job);
 }
 
 /* Only the devices' blocks count: a remote miner chooses its own time, and must not be able to end
@@ -34,7 +58,12 @@ static void count_rejections(struct miner *miner, const struct submit_news *news
 }
 
 const struct policy policy_mine = {
-    .may_mine = policy_has_no_rival,
+    .start = policy_follow_tips,
+    .edit_template = pacer_read_template,
+    .is_paused = pacer_is_paused,
+    .may_mine = may_mine,
+    .may_submit = pacer_may_submit,
+    .tick = pacer_tick,
     .on_verdict = count_rejections,
     .is_service = true,
 };

@@ -9,7 +9,8 @@ enum {
 static bool is_sign_of_life(const struct node_error *error)
 {
     const struct rpc_failure *failure = &error->failure;
-    bool is_busy = failure->fault == RPC_NO_ANSWER && failure->code >= 500;
+    bool is_busy =
+        failure->fault == RPC_NO_ANSWER && (failure->code >= 500 || failure->code == 429);
     return is_busy || rpc_was_answered(failure);
 }
 

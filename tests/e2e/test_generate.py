@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from harness import EASY, faults
+from harness import CPU, EASY, Exit, faults
 from node.encoding import height_push
 
 CHAINS = {
@@ -107,3 +107,59 @@ def test_a_lost_race_is_submitted_and_not_counted(adit, start_node, start_proxy)
     assert node.submissions[0].verdict == "inconclusive"
     assert len(ids) == 2
     assert ids == node.mined
+
+
+@pytest.mark.parametrize("chain", ["myriadcoin", "bitcoinz"])
+def test_waits_out_a_cached_template(adit, start_node, chain):
+    node = start_node(chain, template_cache=1)
+    node.rpc("getblocktemplate", {"rules": ["segwit"]})
+    node.change(transactions=2)
+    [block] = map(node.block, node.generate(adit, 1).lines)
+    assert len(block.transactions) == 3
+
+
+@pytest.mark.parametrize(
+    "control", [("--no-submit",), ("--parent", "ab" * 32), ("--block-time", 2**31), ("--seed", 1)]
+)
+def test_refuses_to_waste_a_block_of_a_main_network(adit, start_node, control):
+    node = start_node(network="main", bits=EASY)
+    result = adit.run("generate", 1, *control, *CPU, *node.args, *node.payout).expect(Exit.USAGE)
+    assert f"{control[0]} is for tests" in result.log
+    assert (result.out, node.submissions) == ("", [])
+
+
+def test_an_empty_block_on_a_main_network_is_journalled(adit, start_node):
+    node = start_node(network="main", bits=EASY, transactions=3)
+    [block] = node.generate(adit, 1, "--empty", *node.payout).lines
+    assert len(node.block(block).transactions) == 1
+    assert adit.blocks()[block]["state"] == "accepted"
+
+
+def test_a_node_s_coinbase_allows_only_its_own_transactions(adit, start_node):
+    node = start_node("zcash", transactions=2)
+    first, second = node.rpc("getrawmempool")
+    for control in (["--empty"], ["--tx", first], ["--tx", second, "--tx", first]):
+        result = adit.run("generate", 1, *control, *CPU, *node.args).expect(Exit.USAGE)
+        assert "builds the coinbase" in result.log
+    node.generate(adit, 1, "--tx", first, "--tx", second)
+
+
+def test_a_test_network_has_no_forks_of_ours(adit, start_node):
+    node = start_node(network="test")
+    parent, _ = node.generate(adit, 2, *node.payout).lines
+    result = adit.run("generate", 1, "--parent", parent, *CPU, *node.args, *node.payout)
+    assert "difficulty" in result.expect(Exit.USAGE).log
+
+
+def test_a_seeded_block_is_sent_again_when_its_reply_is_lost(adit, start_node, start_proxy):
+    node = start_node()
+    proxy = start_proxy(node.rpc)
+    proxy.inject(faults.LOSE_REPLY, "submitblock", times=2)
+    node.generate(adit, 2, "--seed", 1, *proxy.args)
+
+
+def test_a_seeded_block_that_loses_its_height_is_no_success(adit, start_node, start_proxy):
+    node = start_node()
+    proxy = start_proxy(node.rpc)
+    proxy.inject(faults.before(node.mine), "submitblock", times=1)
+    assert adit.run("generate", 1, "--seed", 1, *proxy.args).expect(Exit.UNFINISHED).out == ""

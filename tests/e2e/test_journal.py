@@ -198,7 +198,8 @@ def test_a_block_that_neither_disk_nor_node_takes_is_printed(adit, node, start_p
     (tmp_path / "file").touch()
     proxy = start_proxy(node.rpc)
     proxy.inject(faults.BUSY, "submitblock")
-    running = adit.start(*CPU, *proxy.args, *node.payout, "--state-dir", tmp_path / "file" / "x")
+    state = ["--state-dir", tmp_path / "file" / "x"]
+    running = adit.start(*CPU, *proxy.args, *node.payout, *state, "--interval", 0)
     block = wait_until(lambda: proxy.calls("submitblock"), "a submission")[0].params[0]
     assert json.dumps({"block": block}, separators=(",", ":")) in running.stop().log
 
@@ -206,7 +207,7 @@ def test_a_block_that_neither_disk_nor_node_takes_is_printed(adit, node, start_p
 def mine_one(adit, node, proxy):
     """`mine`, having found one block and no hope of another. Gives the miner and the block's id."""
     proxy.inject(faults.before(lambda: node.change(bits=HARD)), "submitblock", times=1)
-    miner = Miner(adit, *proxy.args, *node.payout)
+    miner = Miner(adit, *proxy.args, *node.payout, "--interval", 0)
     wait_until(lambda: miner.status()["blocks"]["accepted"], "an accepted block")
     return miner, node.mined[0]
 

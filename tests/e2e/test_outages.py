@@ -81,7 +81,7 @@ def test_a_restart_is_one_line_and_mining_resumes_with_the_new_cookie(adit, node
 )
 def test_no_block_is_mined_on_an_unsynced_node(adit, start_node, chain, network, trouble):
     node = start_node(chain, network=network, equihash=(48, 5), **trouble)
-    miner = Miner(adit, *node.args, *node.payout, *QUICK[chain])
+    miner = Miner(adit, *node.args, *node.payout, *QUICK[chain], "--interval", 0)
     wait_until(lambda: node.calls["getblockchaininfo"] + node.calls[TEMPLATES] > 5, "retries")
     assert miner.attempts() == 0
     assert not node.submissions
@@ -92,7 +92,7 @@ def test_no_block_is_mined_on_an_unsynced_node(adit, start_node, chain, network,
 @pytest.mark.parametrize("chain", ["myriadcoin", "zcash"])
 def test_devices_rest_when_the_node_falls_behind(adit, start_node, chain):
     node = start_node(chain, network="test", bits=HARD, equihash=(48, 5))
-    miner = Miner(adit, *node.args, *node.payout, *QUICK[chain], "--refresh", 0.2)
+    miner = Miner(adit, *node.args, *node.payout, *QUICK[chain], "--refresh", 0.2, "--interval", 0)
     miner.wait_for_hashing()
     node.change(syncing=True)
     miner.wait_for_rest()
@@ -124,7 +124,7 @@ def test_devices_rest_when_the_tip_moved_and_no_template_comes(adit, node, proxy
 @pytest.mark.threads
 def test_a_limit_on_blocks_in_a_row_pauses_mining(adit, start_node, network, height, limit):
     node = start_node(network=network, height=height)
-    miner = Miner(adit, *node.args, *node.payout)
+    miner = Miner(adit, *node.args, *node.payout, "--interval", 0)
     wait_until(lambda: len(node.mined) == limit, "the longest run allowed")
     miner.wait_for_rest()
     node.mine()

@@ -95,7 +95,7 @@ def test_long_polls_leave_room_for_submissions(adit, start_real, software):
 
 def test_mining_outlasts_a_restart_and_a_lost_peer(adit, start_real):
     node = start_real(MYRIADCOIN, "test")
-    rig = adit.start("mine", *CPU, *node.args, *node.payout)
+    rig = adit.start("mine", *CPU, *node.args, *node.payout, "--interval", 0)
     wait_until(lambda: node.rpc.height() > 0, "a first block")
 
     node.drop_peer()

@@ -1,78 +1,97 @@
-/* The pace of calls, against a simulated gateway. */
-#include "rpc/pace.h"
+/* When `mine` may work, and when it asks again. */
+#include "src/cmd/generate/node_clock.h"
+#include "src/cmd/pace.h"
 #include "tests/unit/support.h"
 
-static void a_server_that_never_refuses_is_never_waited_for(void **state)
+#include <math.h>
+#include <string.h>
+
+static void only_a_test_network_is_paced_by_default(void **state)
 {
-    struct rpc_pace pace = {0};
-    for (int i = 0; i < 10; i++) {
-        assert_true(rpc_pace_next(&pace, 5) == 5);
-        rpc_pace_take(&pace, 5);
-        rpc_pace_passed(&pace, 5);
+    (void)state;
+    static struct options options;
+    static struct block_chain chain = {.spacing = 150};
+    for (chain.network = 0; (int)chain.network < BLOCK_NETWORK_COUNT; chain.network++) {
+        options.interval = (struct options_interval){0};
+        struct pace pace = pace_choose(&options, &chain);
+        assert_int_equal(pace.interval, chain.network == BLOCK_TEST ? 150 : 0);
+        assert_int_equal(pace_is_set(&pace), chain.network == BLOCK_TEST);
+        options.interval.is_set = true;
+        pace = pace_choose(&options, &chain);
+        assert_false(pace_is_set(&pace));
+        options.interval.seconds = 7;
+        assert_int_equal(pace_choose(&options, &chain).interval, 7);
     }
 }
 
-static void retry_after_is_kept_up_to_ten_minutes(void **state)
+static void each_limit_names_itself_and_includes_its_bound(void **state)
 {
-    struct rpc_pace pace = {0};
-    rpc_pace_refused(&pace, 100, 101, false, 7);
-    assert_true(rpc_pace_next(&pace, 102) == 108 && pace.gap == 0);
-    rpc_pace_refused(&pace, 108, 109, true, 1e9);
-    assert_true(rpc_pace_next(&pace, 110) == 709);
+    (void)state;
+    const struct pace pace = {60, true, 0.000244141, BLOCK_TEST};
+    static const struct {
+        struct pace_job job;
+        const char *option;
+        double recheck;
+    } cases[] = {
+        {{60, true, 0.000244141001}, NULL, INFINITY}, {{59, true, 0}, "--interval", 1},
+        {{-30, false, 1}, "--interval", 90},          {{60, true, 0.000245}, "--max-difficulty", 1},
+        {{60, false, 0}, "--when-mempool", 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct error why = {""};
+        assert_int_equal(pace_allows(&pace, &why, &cases[i].job), !cases[i].option);
+        assert_true(!cases[i].option || strstr(why.text, cases[i].option));
+        assert_true(pace_recheck(&pace, &cases[i].job) == cases[i].recheck);
+    }
+    struct error why;
+    assert_true(pace_allows(&(struct pace){0}, &why, &(struct pace_job){-7200, false, INFINITY}));
+    const struct pace steady = {.max_difficulty = 1, .network = BLOCK_MAIN};
+    assert_true(isinf(pace_recheck(&steady, &(struct pace_job){.difficulty = 2})));
 }
 
-static void calls_in_flight_together_count_as_one_refusal(void **state)
+static void the_recheck_of_an_interval_is_its_first_allowed_moment(void **state)
 {
-    struct rpc_pace once = {0}, thrice = {0};
-    rpc_pace_refused(&once, 1, 2, true, 0);
-    for (int i = 0; i < 3; i++)
-        rpc_pace_refused(&thrice, 1, 2, true, 0);
-    assert_memory_equal(&once, &thrice, sizeof once);
+    (void)state;
+    for (unsigned i = 0; i < 1000; i++) {
+        struct error why;
+        const struct pace pace = {.interval = 1 + test_random() % 3000};
+        struct pace_job job = {.tip_age = test_random() % 3000};
+        double wait = pace_recheck(&pace, &job);
+        assert_int_equal(pace_allows(&pace, &why, &job), isinf(wait) != 0);
+        if (isinf(wait))
+            continue;
+        job.tip_age += wait - 1;
+        assert_false(pace_allows(&pace, &why, &job));
+        job.tip_age++;
+        assert_true(pace_allows(&pace, &why, &job));
+    }
 }
 
-static void one_refusal_is_forgotten(void **state)
+/* A wrong answer would have --wait leave a node with a mock time that it did not have. */
+static void a_running_clock_never_seems_to_stand_however_late_the_replies(void **state)
 {
-    struct rpc_pace pace = {0};
-    rpc_pace_refused(&pace, 1, 1, true, 0);
-    assert_true(pace.gap > 0);
-    for (int i = 0; i < 1000; i++)
-        rpc_pace_passed(&pace, 2);
-    assert_true(pace.gap == 0);
-}
-
-/* The gateway lets `limit` calls through in any `window` seconds, and adit would like far more. */
-static void most_of_any_limit_is_used_with_few_refusals(void **state)
-{
-    for (int round = 0; round < 100; round++) {
-        double window = round % 2 ? 1 : 60, passed_at[300] = {0}, now = 100;
-        size_t limit = round % 2 ? 1 + test_random() % 50 : 20 + test_random() % 280, passed = 0;
-        const size_t calls = 5000;
-        struct rpc_pace pace = {0};
-        for (size_t i = 0; i < calls; i++) {
-            double sent = rpc_pace_next(&pace, now);
-            rpc_pace_take(&pace, now);
-            now = sent + 0.001;
-            if (sent - passed_at[passed % limit] < window) {
-                rpc_pace_refused(&pace, sent, now, true, 0);
-            } else {
-                passed_at[passed++ % limit] = sent;
-                rpc_pace_passed(&pace, sent);
-            }
-        }
-        double share = (double)passed / ((now - 100) / window * (double)limit);
-        if (share < 0.3 || passed < calls * 9 / 10)
-            fail_msg("%zu in %g s: %zu passed, %g of the limit", limit, window, passed, share);
+    (void)state;
+    struct node_clock running = {0};
+    struct node_clock mocked = {0};
+    double now = 0;
+    for (unsigned i = 0; i < 10000; i++) {
+        double asked = now;
+        double read = asked + (test_random() % 700) / 1e3;
+        now = read + (test_random() % 700) / 1e3;
+        node_clock_note(&running, (int64_t)read, asked, now);
+        node_clock_note(&mocked, 5, asked, now);
+        assert_false(node_clock_stands(&running));
+        assert_true(asked < 2.5 || node_clock_stands(&mocked));
     }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_server_that_never_refuses_is_never_waited_for),
-        cmocka_unit_test(retry_after_is_kept_up_to_ten_minutes),
-        cmocka_unit_test(calls_in_flight_together_count_as_one_refusal),
-        cmocka_unit_test(one_refusal_is_forgotten),
-        cmocka_unit_test(most_of_any_limit_is_used_with_few_refusals),
+        cmocka_unit_test(only_a_test_network_is_paced_by_default),
+        cmocka_unit_test(each_limit_names_itself_and_includes_its_bound),
+        cmocka_unit_test(the_recheck_of_an_interval_is_its_first_allowed_moment),
+        cmocka_unit_test(a_running_clock_never_seems_to_stand_however_late_the_replies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

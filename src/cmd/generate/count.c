@@ -1,4 +1,6 @@
 /* `generate`: one block at a time until there are enough, and all of them on the chain. */
+#include "src/cmd/generate/plan.h"
+#include "src/cmd/generate/wait.h"
 #include "src/cmd/policy.h"
 #include "src/node/nodes.h"
 #include "src/submit/submitter.h"
@@ -10,12 +12,14 @@
 #include <string.h>
 
 enum {
-    PATIENCE = 60,     /* seconds for a failing node, or for a verdict */
     REPLAYED_MAX = 64, /* earlier runs' blocks that wait to be counted; any more are not */
 };
 
+static const double VERDICT_WAIT = 0.25; /* seconds that a poller may wait for one */
+
 static struct {
     pthread_mutex_t lock;
+    pthread_cond_t judged;
     uint64_t done;
 
     /* The last block that was wanted. Its job and all before it are spent. */
@@ -33,7 +37,7 @@ static struct {
     struct chain_tip *ends;
     size_t end_count;
     size_t node; /* that accepted the last */
-} run = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} run = {.lock = PTHREAD_MUTEX_INITIALIZER, .judged = PTHREAD_COND_INITIALIZER};
 
 static bool check_ends(struct session *session, enum exit_code *code, struct rpc_failure *failure)
 {
@@ -58,7 +62,7 @@ static void *confirm(void *argument)
     struct session session;
     struct rpc_failure failure;
     enum exit_code code = EXIT_SYSTEM;
-    double deadline = clock_now() + PATIENCE;
+    double deadline = clock_now() + POLICY_PATIENCE;
     bool ok = session_open(&session, &failure.error, miner->options,
                            nodes_endpoint(miner->nodes, run.node));
     for (unsigned failures = 1; ok && !check_ends(&session, &code, &failure); failures++) {
@@ -106,15 +110,22 @@ static void count(struct miner *miner, const struct found_block *block)
     }
 }
 
-static void count_replayed(struct miner *miner, const char *payee)
+/* Such a block cannot have what this run asks for, nor end a run while transactions wait. */
+static void count_replayed(struct miner *miner, const char *payee, bool has_transactions)
 {
+    const struct options *options = miner->options;
     for (size_t i = 0; i < run.replayed_count; i++) {
         const struct found_block *block = run.replayed[i];
-        if (strcasecmp(block->payee, payee) == 0)
-            count(miner, block);
+        struct block_display id = block_display(block->id.bytes);
+        if (strcasecmp(block->payee, payee) != 0)
+            log_warn("block %s is an earlier run's and pays %s, so it is not counted", id.text,
+                     block->payee);
+        else if (options->empty || options->transactions.count ||
+                 (has_transactions && run.done + 1 == options->block_count))
+            log_warn("block %s is an earlier run's, with other transactions, so it is not counted",
+                     id.text);
         else
-            log_warn("block %s is an earlier run's and pays %s, so it is not counted",
-                     block_display(block->id.bytes).text, block->payee);
+            count(miner, block);
         found_block_release(block);
     }
     run.replayed_count = 0;
@@ -140,7 +151,7 @@ static bool may_mine(struct miner *miner, struct error *why, const struct job *j
     if (!is_clear(miner, why, job))
         return false;
     pthread_mutex_lock(&run.lock);
-    count_replayed(miner, job->block->payee_text);
+    count_replayed(miner, job->block->payee_text, job->block->transaction_count > 0);
     bool ok = is_wanted(miner, job) || error_set(why, "a found block awaits its verdict");
     pthread_mutex_unlock(&run.lock);
     return ok;
@@ -170,7 +181,7 @@ static void on_verdict(struct miner *miner, const struct submit_news *news)
     if (news->finder != QUEUE_EARLIER_RUN) {
         run.is_waiting = false;
         run.rival_job = is_accepted ? job_latest_id() : 0;
-        count_replayed(miner, news->block->payee);
+        count_replayed(miner, news->block->payee, true);
         if (is_accepted)
             count(miner, news->block);
         if (news->outcome->state == BLOCK_REJECTED)
@@ -178,7 +189,45 @@ static void on_verdict(struct miner *miner, const struct submit_news *news)
     } else if (is_accepted && news->was_sent && run.replayed_count < REPLAYED_MAX) {
         run.replayed[run.replayed_count++] = found_block_hold(news->block);
     }
+    pthread_cond_broadcast(&run.judged);
     pthread_mutex_unlock(&run.lock);
+}
+
+/* Called with the lock. */
+static void await_verdict(void)
+{
+    double deadline = clock_now() + VERDICT_WAIT;
+    while (run.is_waiting && clock_wait(&run.judged, &run.lock, deadline))
+        continue;
+}
+
+/* A template that was fetched after the last block would stay in the node's cache, and the next
+ * run would have to wait for it to be renewed. */
+static void before_poll(struct miner *miner)
+{
+    pthread_mutex_lock(&run.lock);
+    if (run.done + 1 == miner->options->block_count)
+        await_verdict();
+    pthread_mutex_unlock(&run.lock);
+}
+
+static bool edit_template(struct miner *miner, struct node_error *error, struct session *session,
+                          json_t *template)
+{
+    static struct mempool_check checks[OPTIONS_URLS_MAX]; /* each is its poller's own */
+    pthread_mutex_lock(&run.lock);
+    /* Until its verdict, nobody knows whether the block with the named transactions was made. */
+    bool has_named = miner->options->transactions.count && run.done == 0;
+    if (has_named)
+        await_verdict();
+    bool is_unsure = has_named && run.is_waiting;
+    uint64_t done = run.done;
+    pthread_mutex_unlock(&run.lock);
+    if (is_unsure)
+        return node_error_set(error, NODE_PAUSED, "a found block awaits its verdict");
+    size_t node = (size_t)(session->endpoint - nodes_endpoint(miner->nodes, 0));
+    return done == miner->options->block_count ||
+           plan_transactions(&checks[node], error, session, template, done);
 }
 
 /* Ends the run if it has waited too long for a verdict. */
@@ -195,8 +244,8 @@ static void tick(struct miner *miner, double now)
         since = now;
     progress = run.done + run.spent_job;
     pthread_mutex_unlock(&run.lock);
-    if (now > since + PATIENCE && !jobs_have_ended(miner->jobs)) {
-        log_error("giving up: no node has given a verdict for %d s", PATIENCE);
+    if (now > since + POLICY_PATIENCE && !jobs_have_ended(miner->jobs)) {
+        log_error("giving up: no node has given a verdict for %d s", POLICY_PATIENCE);
         jobs_end(miner->jobs, EXIT_NODE);
     }
 }
@@ -212,18 +261,27 @@ static void progress(struct miner *miner, uint64_t *done, uint64_t *total)
 /* The last block may have been accepted after the time limit or a signal. */
 static enum exit_code finish(struct miner *miner, enum exit_code code)
 {
+    wait_finish();
     pthread_mutex_lock(&run.lock);
     bool is_complete = run.done == miner->options->block_count && run.end_count == 0;
     pthread_mutex_unlock(&run.lock);
     return is_complete ? EXIT_DONE : code;
 }
 
+static bool start(struct miner *miner, struct error *error)
+{
+    return wait_then(miner, error, policy_follow_tips);
+}
+
 const struct policy policy_generate = {
+    .start = start,
+    .before_poll = before_poll,
+    .edit_template = edit_template,
     .may_mine = may_mine,
     .may_submit = may_submit,
     .on_verdict = on_verdict,
     .tick = tick,
     .progress = progress,
     .finish = finish,
-    .patience = PATIENCE,
+    .patience = POLICY_PATIENCE,
 };

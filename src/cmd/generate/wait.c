@@ -1,0 +1,234 @@
+#include "src/cmd/generate/wait.h"
+
+#include "rpc/block_info.h"
+#include "src/cmd/generate/node_clock.h"
+#include "src/node/nodes.h"
+#include "src/util/clock.h"
+#include "src/util/thread.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    DENIALS_MAX = 40,    /* in a row: a node that is starting may not have renewed its cookie */
+    ROUNDS_MAX = 20,     /* of asking for a template and removing what stands in its way */
+    RESTORES_MAX = 3,    /* tries at putting the node's clock right */
+    CONNECT_WAIT = 3000, /* milliseconds for the node to connect */
+    FINISH_WAIT = 2,     /* seconds */
+};
+
+static const double LOOK_INTERVAL = 0.05;
+
+static struct {
+    struct miner *miner;
+    bool (*start)(struct miner *miner, struct error *error);
+    struct session session;
+    int listener, peer; /* or -1 */
+    unsigned port;
+    /* Held while the node's clock is set back. */
+    pthread_mutex_t clock_lock;
+} waiter = {.listener = -1, .peer = -1, .clock_lock = PTHREAD_MUTEX_INITIALIZER};
+
+static bool call(struct rpc_failure *failure, json_int_t *result, const char *method,
+                 const char *params)
+{
+    json_t *reply = rpc_call(waiter.session.client, failure, method, "%s", params);
+    if (result)
+        *result = json_integer_value(reply);
+    bool ok = reply;
+    json_decref(reply);
+    return ok;
+}
+
+/* False if the node answers as no starting node does. Whoever asks it next reports that. */
+static bool await_answer(void)
+{
+    struct node_error error;
+    for (unsigned tries = 0, denials = 0; !session_identify(&waiter.session, &error); tries++) {
+        bool is_denied = error.failure.fault == RPC_DENIED && error.failure.code != 0;
+        denials = is_denied ? denials + 1 : 0;
+        if (error.kind == NODE_FOREIGN || denials == DENIALS_MAX)
+            return false;
+        if (tries == 0)
+            log_info("waiting for %s: %s", waiter.session.endpoint->url, error.failure.error.text);
+        clock_sleep(LOOK_INTERVAL);
+    }
+    return true;
+}
+
+static bool listen_on_loopback(struct error *error)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    waiter.listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (waiter.listener < 0 || bind(waiter.listener, (struct sockaddr *)&address, size) != 0 ||
+        listen(waiter.listener, 1) != 0 ||
+        getsockname(waiter.listener, (struct sockaddr *)&address, &size) != 0)
+        return error_set(error, "cannot listen on loopback: %s", strerror(errno));
+    waiter.port = ntohs(address.sin_port);
+    return true;
+}
+
+/* Any connection counts as a peer. The node makes it, so it need not listen and adit need not know
+ * its port; and it forgets a peer that it was told to try once. */
+static bool be_peer(struct rpc_failure *failure)
+{
+    if (!waiter.session.endpoint->is_loopback)
+        return error_set(&failure->error, "it is on another machine");
+    if (waiter.listener < 0 && !listen_on_loopback(&failure->error))
+        return false;
+    char params[64];
+    snprintf(params, sizeof params, "\"127.0.0.1:%u\",\"onetry\"", waiter.port);
+    if (!call(failure, NULL, "addnode", params))
+        return false;
+    if (poll(&(struct pollfd){.fd = waiter.listener, .events = POLLIN}, 1, CONNECT_WAIT) != 1 ||
+        (waiter.peer = accept4(waiter.listener, NULL, NULL, SOCK_CLOEXEC)) < 0)
+        return error_set(&failure->error, "it did not connect to port %u on loopback", waiter.port);
+    return true;
+}
+
+/* The node drops a silent peer after a minute. */
+static void stay_peer(void)
+{
+    struct rpc_failure failure;
+    while (waiter.peer >= 0) {
+        char bytes[256];
+        while (read(waiter.peer, bytes, sizeof bytes) > 0)
+            continue;
+        close(waiter.peer);
+        waiter.peer = -1;
+        for (unsigned failures = 1; !be_peer(&failure); failures++)
+            clock_sleep(clock_backoff(failures));
+        rpc_hang_up(waiter.session.client);
+    }
+}
+
+static bool set_clock(struct rpc_failure *failure, json_int_t time)
+{
+    char params[32];
+    snprintf(params, sizeof params, "%lld", time);
+    return call(failure, NULL, "setmocktime", params);
+}
+
+static bool watch_clock(struct node_clock *clock, struct rpc_failure *failure)
+{
+    for (;; clock_sleep(LOOK_INTERVAL)) {
+        json_int_t uptime;
+        double asked = clock_now();
+        if (!call(failure, &uptime, "uptime", ""))
+            return false;
+        node_clock_note(clock, uptime, asked, clock_now());
+        if (clock->last != clock->first || node_clock_stands(clock))
+            return true;
+    }
+}
+
+/* A node that has once found its tip recent never again thinks that it is syncing. So its clock is
+ * set back to the tip's time for one question. No call tells a mock time, but `uptime` moves with
+ * it, and so tells how far back that was. */
+static bool end_sync(struct rpc_failure *failure)
+{
+    struct rpc_block_info tip;
+    struct node_clock clock = {0};
+    if (!rpc_block_info(waiter.session.client, &tip, failure, &waiter.session.identity.tip.id) ||
+        !watch_clock(&clock, failure))
+        return false;
+
+    pthread_mutex_lock(&waiter.clock_lock);
+    json_int_t uptime = 0;
+    bool is_measured = set_clock(failure, tip.time) && call(failure, &uptime, "uptime", "");
+    bool ok = is_measured && call(failure, NULL, "getblockchaininfo", "");
+    bool was_mocked = node_clock_stands(&clock);
+    bool is_untouched = !is_measured && rpc_is_unoffered(failure);
+    struct rpc_failure trouble = {.error = {"its mock time could not be read"}};
+    bool is_restored = is_untouched;
+    for (unsigned i = 0; i < RESTORES_MAX && !is_restored; i++) {
+        is_measured =
+            is_measured || (set_clock(&trouble, tip.time) && call(&trouble, &uptime, "uptime", ""));
+        is_restored = (is_measured || !was_mocked) &&
+                      set_clock(&trouble, was_mocked ? tip.time + clock.last - uptime : 0);
+    }
+    if (!is_restored) {
+        log_error("the node's clock may be left at %u: %s; put it right with setmocktime", tip.time,
+                  trouble.error.text);
+        jobs_end(waiter.miner->jobs, EXIT_NODE);
+    }
+    pthread_mutex_unlock(&waiter.clock_lock);
+    return ok;
+}
+
+static void meet_demands(void)
+{
+    bool has_set_clock = false;
+    for (unsigned round = 0; round < ROUNDS_MAX; round++) {
+        struct node_error error;
+        struct rpc_failure *failure = &error.failure;
+        json_t *template = session_fetch(&waiter.session, &error);
+        if (template) {
+            json_decref(template);
+            return;
+        }
+        if (rpc_refused_with(failure, RPC_CODE_NO_PEERS) && waiter.peer < 0) {
+            if (be_peer(failure))
+                continue;
+            log_warn(
+                "the node wants a peer, and adit cannot be one: %s; connect another node to it",
+                failure->error.text);
+            return;
+        }
+        if (rpc_refused_with(failure, RPC_CODE_SYNCING) && !has_set_clock) {
+            has_set_clock = true;
+            if (end_sync(failure))
+                continue;
+            log_warn("the node wants a recent tip, and adit cannot set its clock: %s; start it "
+                     "with maxtipage=2147483647",
+                     failure->error.text);
+            return;
+        }
+        if (error.kind != NODE_BEHIND)
+            return;
+        clock_sleep(LOOK_INTERVAL);
+    }
+}
+
+static void *run(void *argument)
+{
+    struct miner *miner = argument;
+    struct error error;
+    if (await_answer() && waiter.session.chain.network == BLOCK_REGTEST)
+        meet_demands();
+    rpc_hang_up(waiter.session.client);
+    if (!waiter.start(miner, &error)) {
+        log_error("%s", error.text);
+        jobs_end(miner->jobs, EXIT_SYSTEM);
+    }
+    stay_peer();
+    return NULL;
+}
+
+bool wait_then(struct miner *miner, struct error *error,
+               bool (*start)(struct miner *miner, struct error *error))
+{
+    if (!miner->options->wait)
+        return start(miner, error);
+    waiter.miner = miner;
+    waiter.start = start;
+    return session_open(&waiter.session, error, miner->options, nodes_endpoint(miner->nodes, 0)) &&
+           thread_start(error, "wait", run, miner);
+}
+
+void wait_finish(void)
+{
+    double deadline = clock_now() + FINISH_WAIT;
+    while (pthread_mutex_trylock(&waiter.clock_lock) != 0) {
+        if (clock_now() > deadline) {
+            log_error("the node's clock may be left set back; put it right with setmocktime");
+            return;
+        }
+        clock_sleep(0.001);
+    }
+}
