@@ -35,15 +35,36 @@ static const struct known_answer equihash200_9[] = {
     {0},
 };
 
+static const struct known_answer equihash144_5[] = {
+    {13, {0x00c44d24, 0x023a2a49, 0x025380c3, 0x02ef2e8e, 0x07a255d4, 0x0aa2867a, 0x0db3793a}},
+    {10, {0x004a6dad, 0x024cdfb8, 0x02c62c20, 0x09d17954, 0x0b1dd2d6, 0x0f132747}},
+    {11, {0x003c33f7, 0x00f56f04, 0x0451ddbc, 0x05a7806f, 0x0d7ae64a, 0x126580be}},
+    {0, {0x0116ac4f, 0x01e5cc13, 0x04181f08, 0x090305b0, 0x0f06edf2}},
+    {6, {0x046d6482, 0x06d08459, 0x070edc08, 0x07f2d116}},
+    {0},
+};
+
+static const struct known_answer equihash192_7[] = {
+    {4, {0x0021d51d, 0x003c76bf, 0x026ed279, 0x05d91aa3, 0x0774d65a}},
+    {17, {0x00051c24, 0x001abb13, 0x017e3b87, 0x019e6c23, 0x0647bfc7}},
+    {26, {0x004118e3, 0x00b6f398, 0x01dafd47, 0x079347d5}},
+    {21, {0x013ac765, 0x04871837, 0x05ec830d}},
+    {24, {0x00efbfce, 0x01cec6cd, 0x01d1196b}},
+    {27, {0x002f8e62, 0x011cbb22, 0x033442f4}},
+    {3, {0x00b7b420, 0x057d011a}},
+    {5, {0x002db55e, 0x006a1ce0}},
+    {0},
+};
+
 const struct known_answer *known_answers(const struct block_pow *pow)
 {
     static const struct {
         const char *name;
         const struct known_answer *answers;
     } sizes[] = {
-        {"equihash48_5", equihash48_5},
-        {"equihash96_5", equihash96_5},
-        {"equihash200_9", equihash200_9},
+        {"equihash48_5", equihash48_5},   {"equihash96_5", equihash96_5},
+        {"equihash200_9", equihash200_9}, {"equihash144_5", equihash144_5},
+        {"equihash192_7", equihash192_7},
     };
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         if (strcmp(sizes[i].name, pow->algorithm->name) == 0 &&

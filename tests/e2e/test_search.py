@@ -86,7 +86,7 @@ def known_answers(proof):
 
 
 SMALL = [Equihash(48, 5), Equihash(96, 5, "BgoldPoW")]
-LARGE = [Equihash(200, 9)]
+LARGE = [Equihash(200, 9), Equihash(144, 5, "BgoldPoW"), Equihash(192, 7)]
 
 
 @pytest.mark.parametrize("proof", SMALL + LARGE, ids=lambda proof: f"{proof.n},{proof.k}")
