@@ -26,8 +26,7 @@ static enum exit_code run(const struct options *options)
     case OPTIONS_BLOCKS:
         return cmd_blocks(options);
     case OPTIONS_STATUS:
-        log_error("this build has no status command");
-        return EXIT_USAGE;
+        return cmd_status(options);
     case OPTIONS_HELP:
         options_print_help(stdout);
         break;

@@ -1,21 +1,27 @@
 #include "src/cmd/cmd.h"
+#include "src/device/measure.h"
 #include "src/device/select.h"
 #include "src/device/selftest.h"
 #include "src/journal/store.h"
 #include "src/node/endpoints.h"
 #include "src/node/session.h"
+#include "src/status/outlook.h"
 #include "src/util/log.h"
 #include "src/util/print.h"
 
 #include <stdarg.h>
 #include <unistd.h>
 
+static const double MEASURE_SECONDS = 0.5;
+
 struct check {
     const struct options *options;
     json_t *steps;       /* with --json */
     enum exit_code code; /* of the first failure */
     struct chain_key chain;
-    struct block_pow pow; /* of the first job */
+    const struct block_job *job; /* the first, or NULL */
+    struct block_chain rules;    /* of its chain */
+    double rate, watts;          /* of the devices at that job */
 };
 
 /* Reports a step, which passed if `code` is EXIT_DONE, and returns whether it did. */
@@ -99,8 +105,10 @@ static void check_job(struct check *check, struct session *session, const struct
                                     : "not tried: the node takes no proposals");
     else
         report_error(check, "proposal", &error);
-    if (!check->pow.algorithm)
-        check->pow = job->pow;
+    if (!check->job) {
+        check->job = block_job_hold(job);
+        check->rules = session->chain;
+    }
 }
 
 /* A node's lag shows in its refusing a template, and a wrong payee only in the template. */
@@ -158,13 +166,26 @@ static void check_journal(struct check *check)
         report(check, "journal", EXIT_USAGE, "%s; change --state-dir", error.text);
 }
 
+static bool measure(struct check *check, struct error *error, struct search *search,
+                    const struct gpu_device *device)
+{
+    struct measurement measured;
+    if (!measure_search(search, &measured, error, device->pci, MEASURE_SECONDS))
+        return false;
+    bool counts_solutions = check->job->pow.algorithm->family == BLOCK_EQUIHASH;
+    check->rate += (counts_solutions ? measured.valid : measured.attempts) / measured.seconds;
+    check->watts += measured.joules / measured.seconds;
+    return measured.invalid == 0 || error_set(error, "it returned invalid results");
+}
+
 /* With no job to go by, a quick algorithm shows whether the devices work at all. */
 static void check_devices(struct check *check)
 {
     const struct options *options = check->options;
-    struct block_pow pow = check->pow;
-    if (!pow.algorithm)
-        pow = block_pow_default(options->algo ? options->algo : block_algorithm_find("myr-gr"));
+    struct block_pow pow =
+        check->job
+            ? check->job->pow
+            : block_pow_default(options->algo ? options->algo : block_algorithm_find("myr-gr"));
     struct devices devices;
     struct error error;
     if (!devices_choose(&devices, &error, options, pow.algorithm)) {
@@ -174,7 +195,8 @@ static void check_devices(struct check *check)
     for (size_t i = 0; i < devices.count; i++) {
         const struct gpu_device *device = &devices.items[i];
         struct search search;
-        if (search_open(&search, &error, device, &pow, options) && selftest_run(&search, &error))
+        if (search_open(&search, &error, device, &pow, options) && selftest_run(&search, &error) &&
+            (!check->job || measure(check, &error, &search, device)))
             report(check, "device", EXIT_DONE, "%s (%s) passed the %s for %s", device->id,
                    device->name, selftest_name(&pow), pow.algorithm->name);
         else
@@ -185,6 +207,11 @@ static void check_devices(struct check *check)
     }
 }
 
+static void report_outlook(void *check, const char *step, bool ok, const char *detail)
+{
+    report(check, step, ok ? EXIT_DONE : EXIT_USAGE, "%s", detail);
+}
+
 enum exit_code cmd_check(const struct options *options)
 {
     struct check check = {.options = options, .steps = options->json ? json_array() : NULL};
@@ -192,6 +219,9 @@ enum exit_code cmd_check(const struct options *options)
     check_journal(&check);
     if (!options->devices.is_none)
         check_devices(&check);
+    outlook_check(options, &check.rules, check.job, check.rate, check.watts, report_outlook,
+                  &check);
+    block_job_release(check.job);
     if (check.steps)
         print_json(check.steps);
     return check.code;

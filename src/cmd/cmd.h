@@ -12,3 +12,4 @@ enum exit_code cmd_devices(const struct options *options);
 enum exit_code cmd_bench(const struct options *options);
 enum exit_code cmd_solve(const struct options *options);
 enum exit_code cmd_blocks(const struct options *options);
+enum exit_code cmd_status(const struct options *options);

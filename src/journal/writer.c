@@ -222,7 +222,7 @@ void journal_writer_finish(struct journal_writer *writer, double deadline)
             log_error("block %s is neither submitted nor in the journal; pass the hex on the next "
                       "line to the node's submitblock",
                       id.text);
-            fprintf(stderr, "{\"block\":\"%s\"}\n", entry->block->hex);
+            log_block_hex(entry->block->hex);
         }
     }
     pthread_mutex_unlock(&writer->lock);

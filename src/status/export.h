@@ -3,8 +3,9 @@
 
 #include "src/status/stats.h"
 
-/* One JSON object, in which null stands for "not known". */
-void export_json(FILE *out, const struct status_report *report);
+/* The object of /status, in which null stands for "not known". The caller releases it. */
+json_t *export_json(const struct status_report *report);
 
-/* Prometheus's text format. A sample that is not known is left out. */
-void export_metrics(FILE *out, const struct status_report *report);
+/* Prometheus's text format, to free(). A sample that is not known is left out. Returns NULL if
+ * memory is short. */
+char *export_metrics(const struct status_report *report);

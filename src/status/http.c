@@ -1,7 +1,10 @@
 #include "src/status/http.h"
 
 #include "src/status/export.h"
+#include "src/status/health.h"
+#include "src/util/clock.h"
 #include "src/util/log.h"
+#include "src/util/thread.h"
 
 #include <errno.h>
 #include <microhttpd.h>
@@ -11,10 +14,23 @@
 #include <unistd.h>
 
 enum {
-    CONNECTIONS_MAX = 64,
+    ADDRESSES_MAX = 8,
+    CLIENTS_MAX = 64, /* at an address; one more ends the oldest */
     IDLE_SECONDS_MAX = 10,
     STALLED_AFTER_SECONDS = 30,
 };
+
+static const double RETRY_INTERVAL = 1;
+
+/* One address. Once it is served, only its own thread uses this. */
+struct listener {
+    struct MHD_Connection *clients[CLIENTS_MAX]; /* oldest first */
+    size_t client_count;
+    struct status_report report; /* too large for a stack */
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct status_report published;
 
 extern const char api_page[];
 
@@ -24,38 +40,52 @@ static const char plain_text[] = "text/plain; charset=utf-8";
 static const char policy[] = "default-src 'none'; connect-src 'self'; img-src data:; "
                              "script-src 'unsafe-inline'; style-src 'unsafe-inline'";
 
-static bool is_stalled(const struct status_report *report)
+void http_publish(const struct status_report *report)
 {
-    return report->age > STALLED_AFTER_SECONDS;
+    pthread_mutex_lock(&lock);
+    published = *report;
+    pthread_mutex_unlock(&lock);
 }
 
-static bool is_healthy(const struct status_report *report)
+static void read_report(struct status_report *report)
 {
-    enum status_state state = report->now.state;
-    return !is_stalled(report) && (state == STATUS_MINING || state == STATUS_PAUSED);
+    pthread_mutex_lock(&lock);
+    *report = published;
+    pthread_mutex_unlock(&lock);
+    if (clock_now() > report->now.clock + STALLED_AFTER_SECONDS)
+        report->health =
+            (struct status_health){.state = STATUS_IDLE, .reason = {"the main thread is stuck"}};
 }
 
-static void write_health(FILE *out, const struct status_report *report)
-{
-    if (is_stalled(report))
-        fputs("stalled: the mining loop has stopped reporting", out);
-    else
-        status_write_state(out, &report->now);
-    fputc('\n', out);
-}
-
-static void write_page(FILE *out, const struct status_report *report)
+static char *write_page(const struct status_report *report)
 {
     (void)report;
-    fputs(api_page, out);
+    return strdup(api_page);
+}
+
+static char *write_status(const struct status_report *report)
+{
+    json_t *status = export_json(report);
+    char *text = json_dumps(status, JSON_COMPACT | JSON_REAL_PRECISION(10)), *line;
+    if (!text || asprintf(&line, "%s\n", text) < 0)
+        line = NULL;
+    free(text);
+    json_decref(status);
+    return line;
+}
+
+static char *write_health(const struct status_report *report)
+{
+    char *line;
+    return asprintf(&line, "%s\n", health_describe(&report->health).text) < 0 ? NULL : line;
 }
 
 static const struct route {
     const char *path, *type;
-    status_writer *writer;
+    char *(*write)(const struct status_report *report); /* to free(), or NULL */
 } routes[] = {
     {"/", "text/html; charset=utf-8", write_page},
-    {"/status", "application/json", export_json},
+    {"/status", "application/json", write_status},
     {"/metrics", "text/plain; version=0.0.4; charset=utf-8", export_metrics},
     {"/healthz", plain_text, write_health},
 };
@@ -78,20 +108,19 @@ static enum MHD_Result reply(struct MHD_Connection *connection, unsigned code, c
     return result;
 }
 
-static enum MHD_Result serve(struct MHD_Connection *connection, struct status_board *board,
+static enum MHD_Result serve(struct MHD_Connection *connection, struct listener *listener,
                              const struct route *route)
 {
-    struct status_report report;
-    status_read(board, &report);
-    bool fails = route->writer == write_health && !is_healthy(&report);
-    char *body = status_format(route->writer, &report);
+    read_report(&listener->report);
+    bool fails = route->write == write_health && !listener->report.health.is_healthy;
+    char *body = route->write(&listener->report);
     enum MHD_Result result =
         reply(connection, fails ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK, route->type, body);
     free(body);
     return result;
 }
 
-static enum MHD_Result answer(void *board, struct MHD_Connection *connection, const char *path,
+static enum MHD_Result answer(void *listener, struct MHD_Connection *connection, const char *path,
                               const char *method, const char *version, const char *upload,
                               size_t *upload_size, void **request)
 {
@@ -101,9 +130,37 @@ static enum MHD_Result answer(void *board, struct MHD_Connection *connection, co
         return reply(connection, MHD_HTTP_METHOD_NOT_ALLOWED, plain_text, "read-only\n");
     for (size_t i = 0; i < COUNT_OF(routes); i++)
         if (strcmp(path, routes[i].path) == 0)
-            return serve(connection, board, &routes[i]);
+            return serve(connection, listener, &routes[i]);
     return reply(connection, MHD_HTTP_NOT_FOUND, plain_text,
                  "not found; try /, /status, /metrics or /healthz\n");
+}
+
+static void forget_client(struct listener *listener, const struct MHD_Connection *connection)
+{
+    size_t left = 0;
+    for (size_t i = 0; i < listener->client_count; i++)
+        if (listener->clients[i] != connection)
+            listener->clients[left++] = listener->clients[i];
+    listener->client_count = left;
+}
+
+/* A new client always gets in, so that slow and idle ones cannot lock out a health check. */
+static void count_client(void *argument, struct MHD_Connection *connection, void **context,
+                         enum MHD_ConnectionNotificationCode code)
+{
+    (void)context;
+    struct listener *listener = argument;
+    if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
+        forget_client(listener, connection);
+        return;
+    }
+    if (listener->client_count == CLIENTS_MAX) {
+        struct MHD_Connection *oldest = listener->clients[0];
+        shutdown(MHD_get_connection_info(oldest, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+                 SHUT_RDWR);
+        forget_client(listener, oldest);
+    }
+    listener->clients[listener->client_count++] = connection;
 }
 
 /* Returns the socket, or -1 with errno. */
@@ -115,7 +172,7 @@ static int listen_at(const struct addrinfo *address)
         return -1;
     if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
         bind(listener, address->ai_addr, address->ai_addrlen) == 0 &&
-        listen(listener, CONNECTIONS_MAX) == 0)
+        listen(listener, SOMAXCONN) == 0)
         return listener;
     int cause = errno;
     close(listener);
@@ -123,23 +180,51 @@ static int listen_at(const struct addrinfo *address)
     return -1;
 }
 
-/* The socket is made here because libmicrohttpd does not say why it cannot make one. */
-static bool open_listener(int *listener, struct error *error, const struct options_bind *place)
+static bool is_repeat(const struct addrinfo *first, const struct addrinfo *address)
+{
+    for (; first != address; first = first->ai_next)
+        if (first->ai_addrlen == address->ai_addrlen &&
+            memcmp(first->ai_addr, address->ai_addr, address->ai_addrlen) == 0)
+            return true;
+    return false;
+}
+
+/* Returns how many there are, or 0 on failure. An address that this machine lacks, as ::1 without
+ * IPv6, is passed over if it has another. The sockets are made here because libmicrohttpd does not
+ * say why it cannot make one. */
+static size_t open_sockets(int sockets[ADDRESSES_MAX], struct error *error,
+                           const struct options_bind *place)
 {
     char port[NI_MAXSERV];
     snprintf(port, sizeof port, "%u", place->port);
-    struct addrinfo *addresses;
-    int failure =
-        getaddrinfo(place->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
-    if (failure)
-        return error_set(error, "--api-bind: cannot resolve %s: %s", place->host,
-                         gai_strerror(failure));
-    *listener = listen_at(addresses);
-    if (*listener < 0)
+    /* With no name, getaddrinfo gives both loopback addresses, whatever /etc/hosts says. */
+    const char *host = strcasecmp(place->host, "localhost") == 0 ? NULL : place->host;
+    struct addrinfo *first;
+    int failure = getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &first);
+    if (failure) {
+        error_format(error, "--api-bind: cannot resolve %s: %s", place->host,
+                     gai_strerror(failure));
+        return 0;
+    }
+    size_t count = 0;
+    for (const struct addrinfo *at = first; at && count < ADDRESSES_MAX; at = at->ai_next) {
+        if (is_repeat(first, at))
+            continue;
+        if ((sockets[count] = listen_at(at)) >= 0) {
+            count++;
+            continue;
+        }
+        bool is_absent = errno == EADDRNOTAVAIL || errno == EAFNOSUPPORT;
         error_format(error, "--api-bind: cannot listen on port %s of %s: %s", port, place->host,
                      strerror(errno));
-    freeaddrinfo(addresses);
-    return *listener >= 0;
+        if (is_absent)
+            continue;
+        while (count > 0)
+            close(sockets[--count]);
+        break;
+    }
+    freeaddrinfo(first);
+    return count;
 }
 
 static void log_url(int listener)
@@ -155,20 +240,45 @@ static void log_url(int listener)
                  host, port);
 }
 
-/* A struct api is libmicrohttpd's daemon under another name. */
-struct api *api_start(struct status_board *board, struct error *error,
-                      const struct options_bind *place)
+static bool serve_sockets(struct error *error, const int *sockets, size_t count)
 {
-    int listener;
-    if (!open_listener(&listener, error, place))
-        return NULL;
-    struct MHD_Daemon *daemon = MHD_start_daemon(
-        MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, board,
-        MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX,
-        MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS_MAX, MHD_OPTION_END);
-    if (daemon)
-        log_url(listener);
-    else
-        error_format(error, "--api-bind: cannot start the server: %s", strerror(errno));
-    return (struct api *)daemon;
+    static struct listener listeners[ADDRESSES_MAX];
+    for (size_t i = 0; i < count; i++) {
+        if (!MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer,
+                              &listeners[i], MHD_OPTION_LISTEN_SOCKET, sockets[i],
+                              MHD_OPTION_NOTIFY_CONNECTION, count_client, &listeners[i],
+                              MHD_OPTION_CONNECTION_LIMIT, 2 * CLIENTS_MAX,
+                              MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS_MAX, MHD_OPTION_END))
+            return error_set(error, "--api-bind: cannot start the server: %s", strerror(errno));
+        log_url(sockets[i]);
+    }
+    return true;
+}
+
+bool http_start(struct error *error, const struct options_bind *place)
+{
+    int sockets[ADDRESSES_MAX];
+    size_t count = open_sockets(sockets, error, place);
+    return count > 0 && serve_sockets(error, sockets, count);
+}
+
+static void *keep_trying(void *place)
+{
+    int sockets[ADDRESSES_MAX];
+    size_t count;
+    struct error error, last = {""};
+    while ((count = open_sockets(sockets, &error, place)) == 0) {
+        if (strcmp(error.text, last.text) != 0)
+            log_warn("%s; mining goes on, and adit keeps trying", error.text);
+        last = error;
+        clock_sleep(RETRY_INTERVAL);
+    }
+    if (!serve_sockets(&error, sockets, count))
+        log_error("%s", error.text);
+    return NULL;
+}
+
+bool http_start_patiently(struct error *error, const struct options_bind *place)
+{
+    return thread_start(error, "http-bind", keep_trying, (void *)place);
 }

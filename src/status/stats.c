@@ -1,76 +1,48 @@
 #include "src/status/stats.h"
 
-#include "src/util/clock.h"
-#include "src/util/log.h"
-
 #include <math.h>
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum {
-    MARKS = 4, /* the rate is taken over the last three or four history steps */
-    DAY = 86400,
-};
-
-/* The devices' counts at one moment. */
-struct mark {
-    double seconds;
-    uint64_t results[GPU_DEVICES_MAX];
-};
-
-struct status_board {
-    pthread_mutex_t lock;
-    struct status_report report;
-    double published_at;
-    uint64_t results[GPU_DEVICES_MAX]; /* in the unit of the algorithm at the time */
-    struct mark marks[MARKS];          /* oldest first, a history step apart */
-    size_t mark_count;
-    /* Where each device's present spell of mining began, so that time spent starting up or idle
-     * does not dilute its rate. */
-    struct {
-        double seconds;
-        uint64_t results;
-    } spells[GPU_DEVICES_MAX];
-};
-
-static bool counts_solutions(const struct status_snapshot *snapshot)
+static bool counts_solutions(const struct block_algorithm *algorithm)
 {
-    return snapshot->algorithm && snapshot->algorithm->family == BLOCK_EQUIHASH;
+    return algorithm && algorithm->family == BLOCK_EQUIHASH;
 }
 
-/* Adds what is new in the snapshot to the board's counts. */
-static void count_results(struct status_board *board, const struct status_snapshot *snapshot)
+/* The mean number of results to a share of difficulty 1. */
+static double stratum_unit(const struct block_algorithm *algorithm)
 {
-    const struct status_snapshot *last = &board->report.now;
-    for (size_t i = 0; i < snapshot->device_count; i++) {
-        const struct device_status *device = &snapshot->devices[i], *before = &last->devices[i];
-        board->results[i] += counts_solutions(snapshot) ? device->solutions - before->solutions
-                                                        : device->attempts - before->attempts;
-        if (before->state != DEVICE_MINING || last->algorithm != snapshot->algorithm) {
-            board->spells[i].seconds = snapshot->seconds;
-            board->spells[i].results = board->results[i];
+    if (algorithm->family == BLOCK_EQUIHASH)
+        return 0x1p13;
+    return (algorithm->family == BLOCK_SCRYPT ? 0x1p32 : 0x1p48) / 0xffff;
+}
+
+static struct stats_step count_results(struct stats *stats, const struct status_snapshot *now)
+{
+    struct stats_step step = {0};
+    double work = now->server.shares.work - stats->remote_work;
+    if (now->algorithm)
+        step.effort.best_work = now->server.shares.best * stratum_unit(now->algorithm);
+    for (size_t i = 0; i < now->device_count; i++) {
+        const struct device_status *device = &now->devices[i];
+        struct stats_device *last = &stats->devices[i];
+        uint64_t results = counts_solutions(now->algorithm) ? device->solutions - last->solutions
+                                                            : device->attempts - last->attempts;
+        work += (double)results;
+        step.has_progress |= device->attempts != last->attempts;
+        step.effort.best_work = fmax(step.effort.best_work, device->best_work);
+        last->results += results;
+        if (last->state != DEVICE_MINING || stats->algorithm != now->algorithm) {
+            last->start_seconds = now->seconds;
+            last->start_results = last->results;
         }
+        last->state = device->state;
+        last->attempts = device->attempts;
+        last->solutions = device->solutions;
     }
-}
-
-#define CLEAN(array) log_clean(array, sizeof(array), array)
-
-static void clean(struct status_snapshot *snapshot)
-{
-    CLEAN(snapshot->reason);
-    CLEAN(snapshot->chain);
-    CLEAN(snapshot->network);
-    CLEAN(snapshot->payee);
-    for (size_t i = 0; i < snapshot->node_count; i++) {
-        CLEAN(snapshot->nodes[i].url);
-        CLEAN(snapshot->nodes[i].name);
-        CLEAN(snapshot->nodes[i].trouble);
-    }
-    for (size_t i = 0; i < snapshot->device_count; i++)
-        CLEAN(snapshot->devices[i].name);
-    for (size_t i = 0; i < snapshot->find_count; i++)
-        CLEAN(snapshot->finds[i].reward);
+    stats->algorithm = now->algorithm;
+    stats->remote_work = now->server.shares.work;
+    step.effort.blocks = now->block_work > 0 ? work / now->block_work : 0;
+    return step;
 }
 
 /* Adds a free place at the end of an array, dropping its oldest item if it is full. */
@@ -81,104 +53,99 @@ static void *append(void *items, size_t *count, size_t capacity, size_t item_siz
     return (char *)items + (*count)++ * item_size;
 }
 
-static void record_history(struct status_board *board)
+static void record_history(struct stats *stats, struct status_report *report)
 {
-    struct status_report *report = &board->report;
-    const struct mark *last = &board->marks[board->mark_count - 1];
-    struct mark mark = {.seconds = report->now.seconds};
+    stats->sample_count += stats->sample_count == 0; /* the zeros at the start of the run */
+    const struct stats_sample *last = &stats->samples[stats->sample_count - 1];
+    struct stats_sample sample = {.seconds = report->now.seconds};
     double steps =
-        floor(mark.seconds / STATUS_HISTORY_STEP) - floor(last->seconds / STATUS_HISTORY_STEP);
+        floor(sample.seconds / STATUS_HISTORY_STEP) - floor(last->seconds / STATUS_HISTORY_STEP);
     if (steps < 1)
         return;
 
-    double found = 0;
+    double results = 0;
     for (size_t i = 0; i < report->now.device_count; i++) {
-        mark.results[i] = board->results[i];
-        found += (double)(mark.results[i] - last->results[i]);
+        sample.results[i] = stats->devices[i].results;
+        results += (double)(sample.results[i] - last->results[i]);
     }
-    double rate = found / (mark.seconds - last->seconds);
+    double rate = results / (sample.seconds - last->seconds) + report->now.server.rate;
     for (int i = 0; i < fmin(steps, STATUS_HISTORY_MAX); i++)
         *(double *)append(report->history, &report->history_count, STATUS_HISTORY_MAX,
                           sizeof rate) = rate;
-    *(struct mark *)append(board->marks, &board->mark_count, MARKS, sizeof mark) = mark;
-}
-
-static double device_rate(const struct status_board *board, size_t device)
-{
-    const struct status_snapshot *now = &board->report.now;
-    if (now->devices[device].state != DEVICE_MINING)
-        return 0;
-    const struct mark *oldest = &board->marks[0];
-    bool is_new = board->spells[device].seconds >= oldest->seconds;
-    double since = is_new ? board->spells[device].seconds : oldest->seconds;
-    uint64_t before = is_new ? board->spells[device].results : oldest->results[device];
-    if (now->seconds <= since)
-        return 0;
-    return (double)(board->results[device] - before) / (now->seconds - since);
-}
-
-static void derive(struct status_board *board)
-{
-    struct status_report *report = &board->report;
-    const struct status_snapshot *now = &report->now;
-    report->unit = counts_solutions(now) ? "Sol/s" : "H/s";
-    report->rate = 0;
-    for (size_t i = 0; i < now->device_count; i++) {
-        report->device_rates[i] = device_rate(board, i);
-        report->rate += report->device_rates[i];
-    }
+    *(struct stats_sample *)append(stats->samples, &stats->sample_count, STATUS_SAMPLES,
+                                   sizeof sample) = sample;
     report->peak_rate = 0;
     for (size_t i = 0; i < report->history_count; i++)
         report->peak_rate = fmax(report->peak_rate, report->history[i]);
-    /* Difficulty trails a rig that has just joined a small network. */
-    report->share = now->network_rate > 0 ? fmin(1, report->rate / now->network_rate) : NAN;
-    report->seconds_to_block =
-        report->rate > 0 && now->block_work > 0 ? now->block_work / report->rate : NAN;
-    report->chance_in_a_day = -expm1(-DAY / report->seconds_to_block);
 }
 
-struct status_board *status_open(struct error *error)
+static double device_rate(const struct stats *stats, size_t index, double seconds)
 {
-    struct status_board *board = calloc(1, sizeof *board);
-    if (!board) {
-        error_format(error, "out of memory");
-        return NULL;
+    const struct stats_device *device = &stats->devices[index];
+    const struct stats_sample *oldest = &stats->samples[0];
+    bool is_new = device->start_seconds >= oldest->seconds;
+    double since = is_new ? device->start_seconds : oldest->seconds;
+    uint64_t before = is_new ? device->start_results : oldest->results[index];
+    if (device->state != DEVICE_MINING || seconds <= since)
+        return 0;
+    return (double)(device->results - before) / (seconds - since);
+}
+
+struct stats_step stats_update(struct stats *stats, struct status_report *report)
+{
+    const struct status_snapshot *now = &report->now;
+    struct stats_step step = count_results(stats, now);
+    record_history(stats, report);
+    report->unit = status_unit(now->algorithm);
+    report->rate = now->server.rate;
+    for (size_t i = 0; i < now->device_count; i++) {
+        report->device_rates[i] = device_rate(stats, i, now->seconds);
+        report->rate += report->device_rates[i];
     }
-    pthread_mutex_init(&board->lock, NULL);
-    board->mark_count = 1;
-    board->published_at = clock_now();
-    derive(board);
-    return board;
+    return step;
 }
 
-void status_close(struct status_board *board)
+static void forecast_money(struct status_report *report, double power_price)
 {
-    if (board)
-        pthread_mutex_destroy(&board->lock);
-    free(board);
+    const struct status_snapshot *now = &report->now;
+    double watts = 0, measured_rate = 0;
+    for (size_t i = 0; i < now->device_count; i++) {
+        watts += now->devices[i].reading.watts;
+        measured_rate += now->devices[i].reading.watts > 0 ? report->device_rates[i] : 0;
+    }
+    report->reward =
+        now->chain ? status_known((double)now->reward) / pow(10, now->chain->chain.decimals) : NAN;
+    report->coins_a_day = report->reward * STATUS_DAY / report->seconds_to_block;
+    report->watts = status_known(watts);
+    report->cost_a_day = report->watts / 1000 * 24 * status_known(power_price);
+    report->break_even_price =
+        report->cost_a_day / (report->coins_a_day * status_known(measured_rate) / report->rate);
 }
 
-void status_publish(struct status_board *board, const struct status_snapshot *snapshot)
+void stats_forecast(struct status_report *report, double power_price)
 {
-    pthread_mutex_lock(&board->lock);
-    struct status_snapshot *now = &board->report.now;
-    count_results(board, snapshot);
-    *now = *snapshot;
-    if (now->state == STATUS_MINING)
-        now->reason[0] = '\0';
-    clean(now);
-    record_history(board);
-    derive(board);
-    board->published_at = clock_now();
-    pthread_mutex_unlock(&board->lock);
+    const struct status_snapshot *now = &report->now;
+    double work = status_known(now->block_work);
+    double unit = now->algorithm ? stratum_unit(now->algorithm) : NAN;
+    report->difficulty = work / unit;
+    report->best_share = status_known(report->effort.best_work) / unit;
+    report->network_rate = now->chain ? work / status_known(now->chain->chain.spacing) : NAN;
+    report->share = report->rate / report->network_rate;
+    if (report->share > 1) /* difficulty trails a rig that has just joined a small network */
+        report->share = 1;
+    report->seconds_to_block = work / status_known(report->rate);
+    report->chance_in_a_day = -expm1(-STATUS_DAY / report->seconds_to_block);
+    forecast_money(report, power_price);
 }
 
-void status_read(struct status_board *board, struct status_report *report)
+struct status_confirmations status_confirmations(const struct status_snapshot *now,
+                                                 const struct submitter_block *block)
 {
-    pthread_mutex_lock(&board->lock);
-    *report = board->report;
-    report->age = clock_now() - board->published_at;
-    pthread_mutex_unlock(&board->lock);
+    if (block->state != BLOCK_ACCEPTED || !now->chain)
+        return (struct status_confirmations){0};
+    uint32_t need = now->chain->chain.maturity + 1;
+    uint32_t have = now->height > block->height ? now->height - block->height : 1;
+    return (struct status_confirmations){have < need ? have : need, need};
 }
 
 double status_known(double value)
@@ -186,34 +153,9 @@ double status_known(double value)
     return value != 0 ? value : NAN;
 }
 
-char *status_format(status_writer *writer, const struct status_report *report)
+const char *status_unit(const struct block_algorithm *algorithm)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (out) {
-        writer(out, report);
-        fclose(out);
-    }
-    return text;
-}
-
-void status_write_state(FILE *out, const struct status_snapshot *snapshot)
-{
-    fputs(status_state_name(snapshot->state), out);
-    if (*snapshot->reason)
-        fprintf(out, ": %s", snapshot->reason);
-}
-
-const char *status_state_name(enum status_state state)
-{
-    static const char *const names[] = {
-        [STATUS_STARTING] = "starting",
-        [STATUS_MINING] = "mining",
-        [STATUS_PAUSED] = "paused",
-        [STATUS_IDLE] = "idle",
-    };
-    return names[state];
+    return counts_solutions(algorithm) ? "Sol/s" : "H/s";
 }
 
 const char *status_device_state_name(enum device_state state)
@@ -227,11 +169,4 @@ const char *status_device_state_name(enum device_state state)
         [DEVICE_RETIRED] = "retired",
     };
     return names[state];
-}
-
-const char *status_node_state_name(const struct status_node *node)
-{
-    if (!node->is_up)
-        return "down";
-    return node->is_in_use ? "in use" : "standby";
 }

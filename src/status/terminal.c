@@ -1,5 +1,7 @@
 #include "src/status/terminal.h"
 
+#include "src/status/export.h"
+#include "src/status/health.h"
 #include "src/status/view.h"
 #include "src/util/format.h"
 #include "src/util/log.h"
@@ -16,16 +18,18 @@ enum {
     SUMMARY_EVERY = 60,
 };
 
-static double next_summary = FIRST_SUMMARY;
-
-static void write_view(FILE *out, const struct status_report *report)
+void terminal_show(const json_t *status, const char *keys)
 {
     struct winsize size = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    view_write(out, report,
-               (struct view_window){.columns = size.ws_col ? size.ws_col : 80,
-                                    .rows = size.ws_row ? size.ws_row : 24,
-                                    .has_colour = log_has_colour(STDERR_FILENO)});
+    char *text =
+        view_format(status, (struct view_window){.columns = size.ws_col ? size.ws_col : 80,
+                                                 .rows = size.ws_row ? size.ws_row : 24,
+                                                 .has_colour = log_has_colour(STDERR_FILENO),
+                                                 .keys = keys});
+    if (text)
+        output_set_footer(text);
+    free(text);
 }
 
 static void write_device(FILE *out, const struct status_report *report, size_t index)
@@ -41,13 +45,15 @@ static void write_device(FILE *out, const struct status_report *report, size_t i
         fprintf(out, " %.0f W", device->reading.watts);
 }
 
-static void write_summary(FILE *out, const struct status_report *report)
+static void write_shares(FILE *out, const struct stratum_shares *shares)
+{
+    fprintf(out, "%" PRIu64 " shares accepted, %" PRIu64 " stale, %" PRIu64 " invalid",
+            shares->accepted, shares->stale, shares->invalid);
+}
+
+static void write_solo(FILE *out, const struct status_report *report)
 {
     const struct status_snapshot *now = &report->now;
-    status_write_state(out, now);
-    if (now->state == STATUS_MINING)
-        fprintf(out, " height %" PRIu32 " at %s", now->height,
-                format_si(report->rate, report->unit).text);
     if (isfinite(report->seconds_to_block))
         fprintf(out, ", a block every %s (%s within a day)",
                 format_duration(report->seconds_to_block).text,
@@ -55,31 +61,60 @@ static void write_summary(FILE *out, const struct status_report *report)
     if (now->generate_total)
         fprintf(out, "; generated %" PRIu64 " of %" PRIu64, now->generate_done,
                 now->generate_total);
+    else if (isfinite(report->best_share))
+        fprintf(out, "; effort %s, best share %s of %s", format_ratio(report->effort.blocks).text,
+                format_difficulty(report->best_share).text,
+                format_difficulty(report->difficulty).text);
     for (enum block_state state = 0; state < BLOCK_STATES; state++)
-        if (now->blocks[state])
-            fprintf(out, "; %" PRIu64 " %s", now->blocks[state], block_state_name(state));
-    for (size_t i = 0; i < now->device_count; i++)
-        write_device(out, report, i);
+        if (now->blocks.counts[state])
+            fprintf(out, "; %" PRIu64 " %s", now->blocks.counts[state], block_state_name(state));
 }
 
-void terminal_update(struct status_board *board)
+static void write_summary(FILE *out, const struct status_report *report)
 {
-    struct status_report report;
-    status_read(board, &report);
-    bool is_live = log_is_live();
-    if (!is_live) {
-        terminal_close(); /* the process may have been sent to the background */
-        if (report.now.seconds < next_summary)
-            return;
+    const struct status_snapshot *now = &report->now;
+    bool is_mining = report->health.state == STATUS_MINING;
+    fputs(is_mining ? "mining" : health_describe(&report->health).text, out);
+    if (is_mining && now->height)
+        fprintf(out, " height %" PRIu32, now->height);
+    if (is_mining)
+        fprintf(out, " at %s", format_si(report->rate, report->unit).text);
+    if (now->client.pool_count == 0)
+        write_solo(out, report);
+    for (size_t i = 0; i < now->client.pool_count; i++) {
+        if (now->client.pools[i].is_in_use) {
+            fputs("; ", out);
+            write_shares(out, &now->client.pools[i].shares);
+        }
     }
-    next_summary = report.now.seconds + SUMMARY_EVERY;
+    if (now->server.address[0]) {
+        fprintf(out, "; %zu connected, ", now->server.connections);
+        write_shares(out, &now->server.shares);
+    }
+    for (size_t i = 0; i < now->device_count; i++)
+        write_device(out, report, i);
+    if (is_mining && report->health.reason.text[0])
+        fprintf(out, "; not healthy: %s", report->health.reason.text);
+}
 
-    char *text = status_format(is_live ? write_view : write_summary, &report);
-    if (text && is_live)
-        output_set_footer(text);
-    else if (text)
-        log_info("%s", text);
-    free(text);
+void terminal_update(const struct status_report *report, const char *keys)
+{
+    static double next_summary = FIRST_SUMMARY;
+    if (log_is_live()) {
+        json_t *status = export_json(report);
+        terminal_show(status, keys);
+        json_decref(status);
+    } else {
+        terminal_close(); /* the process may have been sent to the background */
+        char line[LOG_MESSAGE_MAX];
+        FILE *out = report->now.seconds < next_summary ? NULL : fmemopen(line, sizeof line, "w");
+        if (!out)
+            return;
+        write_summary(out, report);
+        fclose(out);
+        log_info("%.*s", (int)sizeof line - 1, line);
+    }
+    next_summary = report->now.seconds + SUMMARY_EVERY;
 }
 
 void terminal_close(void)

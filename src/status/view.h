@@ -1,14 +1,16 @@
-/* A status report laid out for a terminal. */
+/* The object of /status laid out for a terminal, whether it is this process's or another's. */
 #pragma once
 
-#include "src/status/stats.h"
-
-#include <stdio.h>
+#include <jansson.h>
+#include <stdbool.h>
 
 struct view_window {
     int columns, rows;
     bool has_colour;
+    const char *keys; /* a hint at them, or NULL */
 };
 
-/* Writes whole lines of UTF-8, narrower than the window and fewer than its rows. */
-void view_write(FILE *out, const struct status_report *report, struct view_window window);
+/* Whole lines of UTF-8, narrower than the window and fewer than its rows, and the first of them
+ * empty. Nothing in `status` is trusted. The caller frees the result, which is NULL if memory is
+ * short. One thread may call it. */
+char *view_format(const json_t *status, struct view_window window);

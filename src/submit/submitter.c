@@ -2,6 +2,7 @@
 
 #include "src/journal/writer.h"
 #include "src/node/nodes.h"
+#include "src/submit/announce.h"
 #include "src/submit/attempt.h"
 #include "src/util/clock.h"
 #include "src/util/thread.h"
@@ -49,26 +50,12 @@ static void wake_senders(struct submitter *submitter)
         pthread_cond_signal(&submitter->pools[i].changed);
 }
 
-static void log_outcome(const struct submitter *submitter, const struct submit_news *news)
-{
-    const char *advice = nodes_chain(submitter->miner->nodes)->chain.advice;
-    enum block_state state = news->outcome->state;
-    bool is_rejected = state == BLOCK_REJECTED;
-    bool is_good = state == BLOCK_ACCEPTED || state == BLOCK_MATURED;
-    enum log_level level = is_rejected ? LOG_LEVEL_ERROR : LOG_LEVEL_WARN;
-    log_write(is_good ? miner_log_level(submitter->miner, LOG_LEVEL_NOTICE) : level,
-              "block %s at height %u %s: %s%s%s", block_display(news->block->id.bytes).text,
-              news->block->height, block_state_name(state),
-              is_good ? news->block->reward_text.text : news->outcome->reason.text,
-              is_rejected && advice[0] ? "; " : "", is_rejected ? advice : "");
-}
-
 static void on_news(void *context, const struct submit_news *news)
 {
     struct submitter *submitter = context;
     struct miner *miner = submitter->miner;
     journal_writer_note(submitter->writer, news->block, news->outcome, -1);
-    log_outcome(submitter, news);
+    announce_outcome(miner, news);
     miner->policy->on_verdict(miner, news);
     submitter->audited_tip = (struct block_id){{0}};
     jobs_wake(miner->jobs);
@@ -232,6 +219,12 @@ static struct found_block *assemble(struct nodes *nodes, const struct job *job,
     return NULL;
 }
 
+static void await_memory(void)
+{
+    log_error("out of memory for a found block; trying again");
+    clock_sleep(1);
+}
+
 /* The block goes out however old its job is: only the node can say that it is too late. */
 static void submit_share(void *context, const struct job *job, const struct block_share *share,
                          const struct share_finder *finder)
@@ -240,15 +233,13 @@ static void submit_share(void *context, const struct job *job, const struct bloc
     struct miner *miner = submitter->miner;
     if (miner->policy->may_submit && !miner->policy->may_submit(miner, job))
         return;
-    struct found_block *block = NULL;
-    while (!(block || (block = assemble(miner->nodes, job, share, finder->name))) ||
-           !add(submitter, block, &(struct outcome){.state = BLOCK_PENDING},
-                finder->is_remote ? QUEUE_REMOTE_MINER : QUEUE_DEVICE, -1)) {
-        log_error("out of memory for a found block; trying again");
-        clock_sleep(1);
-    }
-    log_write(miner_log_level(miner, LOG_LEVEL_NOTICE), "%s found block %s at height %u",
-              block->finder, block_display(block->id.bytes).text, block->height);
+    struct found_block *block;
+    while (!(block = assemble(miner->nodes, job, share, finder->name)))
+        await_memory();
+    announce_found(miner, block); /* before any verdict can be */
+    while (!add(submitter, block, &(struct outcome){.state = BLOCK_PENDING},
+                finder->is_remote ? QUEUE_REMOTE_MINER : QUEUE_DEVICE, -1))
+        await_memory();
     found_block_release(block);
 }
 

@@ -13,7 +13,7 @@ enum {
     YEAR = 365 * DAY + DAY / 4,
 };
 
-PRINTF_LIKE(1) static struct formatted human(const char *format, ...)
+PRINTF_LIKE(1) static struct formatted formatted(const char *format, ...)
 {
     struct formatted result;
     va_list arguments;
@@ -33,31 +33,31 @@ struct formatted format_si(double value, const char *unit)
 {
     static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E", "Z", "Y"};
     if (!isfinite(value))
-        return human("-");
+        return formatted("-");
     double scaled = value;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++, scaled /= 1000)
         if (scaled < 999.5)
-            return human("%.*f %s%s", decimals(scaled), scaled, prefixes[i], unit);
-    return human("%.2e %s", value, unit);
+            return formatted("%.*f %s%s", decimals(scaled), scaled, prefixes[i], unit);
+    return formatted("%.2e %s", value, unit);
 }
 
 static struct formatted two_units(long large, const char *large_unit, long small,
                                   const char *small_unit)
 {
-    return small ? human("%ld %s %ld %s", large, large_unit, small, small_unit)
-                 : human("%ld %s", large, large_unit);
+    return small ? formatted("%ld %s %ld %s", large, large_unit, small, small_unit)
+                 : formatted("%ld %s", large, large_unit);
 }
 
 struct formatted format_duration(double seconds)
 {
     if (!isfinite(seconds))
-        return human("-");
+        return formatted("-");
     if (seconds >= 1e6 * YEAR)
-        return human("%.1e years", seconds / YEAR);
+        return formatted("%.1e years", seconds / YEAR);
     if (seconds >= YEAR)
-        return human("%.*f years", seconds < 100.0 * YEAR, seconds / YEAR);
+        return formatted("%.*f years", seconds < 100.0 * YEAR, seconds / YEAR);
     if (seconds < 1)
-        return human("<1 s");
+        return formatted("<1 s");
     long whole = lround(seconds);
     if (whole >= DAY)
         return two_units(whole / DAY, "d", whole % DAY / HOUR, "h");
@@ -65,17 +65,39 @@ struct formatted format_duration(double seconds)
         return two_units(whole / HOUR, "h", whole % HOUR / MINUTE, "min");
     if (whole >= MINUTE)
         return two_units(whole / MINUTE, "min", whole % MINUTE, "s");
-    return human("%ld s", whole);
+    return formatted("%ld s", whole);
 }
 
 struct formatted format_percent(double fraction)
 {
     double percent = 100 * fraction;
     if (!isfinite(percent))
-        return human("-");
+        return formatted("-");
     if (percent > 99.9)
-        return human(">99.9%%");
+        return formatted(">99.9%%");
     if (percent > 0 && percent < 0.0001)
-        return human("<0.0001%%");
-    return human(percent < 1 ? "%.2g%%" : "%.1f%%", percent);
+        return formatted("<0.0001%%");
+    return formatted(percent < 1 ? "%.2g%%" : "%.1f%%", percent);
+}
+
+struct formatted format_ratio(double ratio)
+{
+    return ratio > 0.999 && isfinite(ratio) ? formatted("%.0f%%", 100 * ratio)
+                                            : format_percent(ratio);
+}
+
+struct formatted format_amount(double value, const char *unit)
+{
+    if (!isfinite(value))
+        return formatted("-");
+    const char *gap = *unit ? " " : "";
+    if (value >= 1e12 || (value > 0 && value < 1e-6))
+        return formatted("%.2e%s%s", value, gap, unit);
+    int zeros = value > 0 && value < 1 ? (int)-floor(log10(value / 0.9995)) : 0;
+    return formatted("%.*f%s%s", decimals(value) + zeros, value, gap, unit);
+}
+
+struct formatted format_difficulty(double value)
+{
+    return value < 999.5 ? format_amount(value, "") : format_si(value, "");
 }

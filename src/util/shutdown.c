@@ -119,11 +119,6 @@ bool shutdown_wait(struct shutdown *shutdown, enum exit_code *code, double secon
     return true;
 }
 
-bool shutdown_is_signalled(const struct shutdown *shutdown)
-{
-    return shutdown->interrupted != CLOCK_NEVER;
-}
-
 static struct output_backlog await_readers(void)
 {
     for (;;) {

@@ -19,9 +19,6 @@ void shutdown_request(struct shutdown *shutdown, enum exit_code code);
 /* Sleeps for up to `seconds`. True, with the exit code, once the run must end. */
 MUST_USE bool shutdown_wait(struct shutdown *shutdown, enum exit_code *code, double seconds);
 
-/* Whether a signal or the time limit has come. */
-bool shutdown_is_signalled(const struct shutdown *shutdown);
-
 /* Ends the process once stdout and stderr have been read, or a signal or the time limit has come.
  * If results were not delivered, the code is not EXIT_DONE. A `successor`, if not NULL, replaces
  * the process unless a signal or the time limit has come. */

@@ -1,6 +1,7 @@
 #include "src/work/jobs.h"
 
 #include "src/util/clock.h"
+#include "src/util/pause.h"
 #include "src/util/shutdown.h"
 
 #include <errno.h>
@@ -86,7 +87,7 @@ bool jobs_take(struct jobs *jobs, const struct job **job, double seconds)
         job_assign(job, jobs->current);
         pthread_mutex_unlock(&jobs->lock);
         struct error why;
-        may_mine = *job && jobs_may_mine(jobs, &why, *job);
+        may_mine = *job && !pause_is_set() && jobs_may_mine(jobs, &why, *job);
         pthread_mutex_lock(&jobs->lock);
         is_news = wakes != jobs->wakes;
     } while (is_news || (!may_mine && seconds > 0 && !jobs->has_ended &&

@@ -20,7 +20,7 @@ MUST_USE const struct job *jobs_current(struct jobs *jobs);
 bool jobs_may_mine(struct jobs *jobs, struct error *why, const struct job *job);
 
 /* Replaces `*job` with the job that the devices should search, waiting up to `seconds` for one.
- * False, with NULL, if there is none. */
+ * False, with NULL, if there is none or the user has paused them. */
 MUST_USE bool jobs_take(struct jobs *jobs, const struct job **job, double seconds);
 
 /* Has those who wait ask the policy again. */

@@ -18,7 +18,8 @@ def check(adit, code, *args):
 def test_a_sound_set_up_passes_every_step_and_mines_nothing(adit, start_node, chain):
     node = start_node(chain)
     result = adit.run("check", *CPU, *node.args, *node.payout).expect()
-    assert [line.split()[:2] for line in result.lines] == [["pass", s] for s in [*STEPS, "device"]]
+    steps = [*STEPS, "device", "odds"]
+    assert [line.split()[:2] for line in result.lines] == [["pass", step] for step in steps]
     assert node.address in result.out
     assert not node.submissions
 

@@ -3,8 +3,10 @@
 import functools
 import http.server
 import json
+import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import threading
@@ -13,11 +15,28 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from harness import CPU, TIMEOUT, Exit, wait_until
+from harness import CPU, HARD, TIMEOUT, Exit, free_port, wait_until
 
 MARKUP = """<img src=x onerror="document.title='run'"><b>\\"""
 ESCAPED = """&lt;img src=x onerror="document.title='run'"&gt;&lt;b&gt;\\"""
 UNREACHABLE_BITS = 0x1900FFFF  # 2^64 hashes a block
+
+
+# What scripts and dashboards rely on since the first release.
+RELEASED = {
+    "status": """algorithm block_work blocks chain chance_in_a_day devices finds generate height
+        history network network_rate nodes payee rate reason seconds_to_block share state templates
+        text unit uptime_seconds version""",
+    "devices": "attempts celsius id invalid name rate restarts solutions state text watts",
+    "nodes": "name state trouble url",
+    "finds": "height id reward state time",
+    "metrics": """block_work blocks device_attempts_total device_info device_invalid_total
+        device_rate device_restarts_total device_solutions_total device_state expected_block_seconds
+        height info mining network_rate node_in_use node_up rate templates_total uptime_seconds""",
+}
+
+# Ten times as fast, so that a stuck thread is seen in seconds.
+FAST = ["faketime", "-m", "-f", "+0 x10"]
 
 
 def tool(name):
@@ -27,8 +46,8 @@ def tool(name):
 class Miner:
     """adit, mining with its server on a free port."""
 
-    def __init__(self, adit, *args):
-        self.running = adit.start("mine", *args, *CPU, "--api-bind", "0")
+    def __init__(self, adit, *args, **how):
+        self.running = adit.start("mine", *args, *CPU, "--api-bind", "0", **how)
         self.url = self.running.wait_for_log(r"status page at (\S+)")[1]
 
     def get(self, path, method="GET"):
@@ -82,7 +101,19 @@ def test_status_tells_what_is_mined_and_found(miner, node):
     accepted = {find["id"] for find in status["finds"] if find["state"] == "accepted"}
     assert accepted
     assert accepted <= set(node.mined)
+    last = status["finds"][0]
+    assert last["confirmations"] == node.rpc("getblockheader", last["id"])["confirmations"]
+    assert last["confirmations_needed"] == 101
     miner.running.stop().expect()
+
+
+def test_released_names_stay(miner):
+    status = miner.status_when(lambda status: status["rate"])
+    names = {key: status[key][0].keys() for key in ("devices", "nodes", "finds")}
+    names["status"] = status.keys()
+    names["metrics"] = re.findall(r"^adit_(\w+)", miner.get("/metrics")[1], re.MULTILINE)
+    for key, released in RELEASED.items():
+        assert set(released.split()) <= set(names[key])
 
 
 def test_metrics_pass_promtool(miner, node):
@@ -111,11 +142,102 @@ def test_the_server_is_read_only_and_on_loopback(miner):
     assert miner.get("/adit.conf")[0] == 404
 
 
-def test_a_port_in_use_is_named(adit, node):
+def test_a_port_in_use_ends_generate_and_is_waited_for_by_mine(adit, node):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        result = adit.run("mine", *node.args, *CPU, "--api-bind", port).expect(Exit.USAGE)
-    assert f"port {port} of 127.0.0.1: Address already in use" in result.log
+        args, words = [*node.args, *CPU, "--api-bind", port], f"port {port} of 127.0.0.1: Address"
+        assert words in adit.run("generate", 1, *args).expect(Exit.USAGE).log
+        running = adit.start("mine", *args)
+        running.wait_for_log(words)
+        node.wait_for_block()
+    running.wait_for_log("status page at")
+    assert "Myriadcoin regtest" in adit.run("status", port).expect().out
+
+
+def test_localhost_is_served_in_both_families(adit, start_node):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("there is no IPv6")
+    port = free_port()
+    running = adit.start(*start_node(bits=HARD).args, *CPU, "--api-bind", f"localhost:{port}")
+    for host in ("127.0.0.1", "[::1]"):
+        running.wait_for_log(re.escape(f"http://{host}:{port}/"))
+        assert json.loads(adit.run("status", f"{host}:{port}", "--json").expect().out)["version"]
+
+
+@pytest.mark.threads
+def test_slow_clients_do_not_lock_out_a_health_check(miner, cleanup):
+    url = urlsplit(miner.url)
+    for _ in range(300):
+        client = cleanup.enter_context(socket.create_connection((url.hostname, url.port)))
+        client.send(b"G")
+    assert miner.get("/healthz") == (200, "mining\n")
+    client.send(b"ET /healthz HTTP/1.0\r\n\r\n")  # so the answer did not wait for a time-out
+    assert b" 200 " in client.recv(100)
+
+
+def test_signals_pause_and_resume(miner):
+    miner.running.process.send_signal(signal.SIGUSR1)
+    before = miner.status_when(lambda status: status["state"] == "paused")
+    later = miner.status_when(lambda each: each["uptime_seconds"] > before["uptime_seconds"] + 1)
+    assert later["devices"][0]["attempts"] == before["devices"][0]["attempts"]
+    assert miner.get("/healthz")[0] == 200
+    assert "\nadit_mining 0\n" in miner.get("/metrics")[1]
+    miner.running.process.send_signal(signal.SIGUSR2)
+    miner.status_when(lambda status: status["rate"] > 0)
+
+
+def test_work_behind_the_headers_is_not_healthy(adit, start_node):
+    node = start_node(network="main", bits=HARD, headers_ahead=5)
+    faster = [*FAST[:-1], "+0 x40"]
+    miner = Miner(adit, *node.args, *node.payout, "--rpc-timeout", 3600, wrapper=faster)
+    miner.status_when(lambda status: status["rate"] > 0)
+    code, words = miner.get("/healthz")
+    assert code == 503
+    assert "stands still" in words
+    assert "\nadit_mining 0\n" in miner.get("/metrics")[1]
+
+
+def test_the_watchdog_is_fed_for_a_dead_node_and_not_for_a_stuck_poller(
+    adit, start_node, tmp_path, cleanup
+):
+    cookie = tmp_path / "cookie"
+    node = start_node(credentials=cookie, bits=HARD)
+    systemd = cleanup.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+    systemd.bind("")  # an abstract address
+    env = {"NOTIFY_SOCKET": "@" + systemd.getsockname()[1:].decode()}
+    pings = []
+
+    def listen():
+        while message := systemd.recv(99):
+            pings.append(message)
+
+    threading.Thread(target=listen, daemon=True).start()
+    miner = Miner(adit, *node.args, "--rpc-timeout", 5, env=env, wrapper=FAST)
+
+    def pings_within(seconds):
+        start, before = miner.status_when(bool)["uptime_seconds"], len(pings)
+        miner.status_when(lambda status: status["uptime_seconds"] > start + seconds)
+        return len(pings) - before
+
+    node.stop()
+    pings_within(40)
+    assert pings_within(5) > 0
+    os.mkfifo(tmp_path / "fifo")  # opening it blocks, as on a hung disk
+    (tmp_path / "fifo").replace(cookie)
+    miner.running.wait_for_log("error: adit is stuck")
+    pings_within(2)
+    assert pings_within(5) == 0
+    assert "polls the node is stuck" in miner.get("/healthz")[1]
+    cookie.unlink()
+
+
+def test_adit_status_prints_the_view_or_says_why_not(adit, miner, node):
+    out = adit.run("status", miner.url).expect().out
+    assert re.search(rf"^mining +Myriadcoin regtest +myr-gr +height {node.rpc.height() + 1}", out)
+    assert MARKUP in out
+    assert "--api-bind" in adit.run("status", free_port()).expect(Exit.NODE).log
 
 
 def render(url, profile):
@@ -141,7 +263,8 @@ def test_the_page_shows_the_status(miner, node, tmp_path):
     page = render(miner.url, tmp_path / "profile")
     assert re.search(r"<title>[\d.]+ [kMG]?H/s · adit</title>", page)
     assert '<span data-state="in use">' in page
-    assert node.mined[-1] in page
+    assert page.index(node.mined[-1]) < page.index("<h2>Rate")
+    assert "of 101 confirmations" in page
     assert ESCAPED in page
     assert "<img" not in page
 
@@ -153,6 +276,9 @@ def test_markup_in_any_name_stays_text_and_fits_a_phone(miner, tmp_path, cleanup
     status |= {"chain": name, "reason": name, "payee": name}
     status["devices"][0]["name"] = status["nodes"][0]["name"] = name
     status["nodes"][0]["trouble"] = status["finds"][0]["reward"] = name
+    shares = {"accepted": 1, "text": {"rate": "1 H/s", "last_seen": "1 s"}}
+    status["stratum"] = shares | {"address": "0.0.0.0:3333"}
+    status["workers"] = [shares | {"name": name, "agent": name, "connections": 1}]
     status["history"]["rates"] = [4, 0, 2]
     measure = """<script>setTimeout(() => document.body.append(
         "overflow " + (document.documentElement.scrollWidth > innerWidth)), 900)</script>"""
@@ -164,7 +290,7 @@ def test_markup_in_any_name_stays_text_and_fits_a_phone(miner, tmp_path, cleanup
     cleanup.callback(server.shutdown)
 
     page = render(f"http://127.0.0.1:{server.server_port}/", tmp_path / "profile")
-    assert page.count(ESCAPED) == 7
+    assert page.count(ESCAPED) == 9
     assert "<img" not in page
     assert 'd="M0 0L50 100L100 50"' in page
     assert "overflow false" in page

@@ -11,7 +11,7 @@ import termios
 
 import pytest
 
-from harness import CPU, wait_until
+from harness import CPU, TIMEOUT, Miner, wait_until
 
 pyte = pytest.importorskip("pyte")
 
@@ -32,7 +32,7 @@ class Terminal:
         self.resize(self.screen.columns)
         self.process = cleanup.enter_context(
             subprocess.Popen(
-                [adit.path, *args, *CPU],
+                [adit.path, *args, *(() if "status" in args else CPU)],
                 env=adit.env | {"TERM": "xterm"} | env,
                 stdin=slave,
                 stdout=slave,
@@ -43,6 +43,12 @@ class Terminal:
 
     def resize(self, columns):
         termios.tcsetwinsize(self._master, (self.screen.lines, columns))
+
+    def type(self, keys):
+        os.write(self._master, keys.encode())
+
+    def echoes(self):
+        return bool(termios.tcgetattr(self._master)[3] & termios.ECHO)
 
     def text(self):
         while select.select([self._master], [], [], 0.02)[0]:
@@ -89,8 +95,50 @@ def test_the_view_makes_way_for_the_shell_on_ctrl_z(adit, start_node, cleanup):
     terminal.process.send_signal(signal.SIGTSTP)
     assert os.WIFSTOPPED(os.waitpid(terminal.process.pid, os.WUNTRACED)[1])
     assert all(LOG_LINE.fullmatch(line) for line in terminal.text().splitlines())
+    assert terminal.echoes()
     terminal.process.send_signal(signal.SIGCONT)
     terminal.wait_for(r"^mining ")
+
+
+def test_keys_pause_resume_and_quit(adit, start_node, cleanup):
+    terminal = Terminal(adit, cleanup, "mine", *start_node(**HARD).args)
+    terminal.wait_for(r"^keys +p pause")
+    terminal.type("p")
+    terminal.wait_for(r"(?s)^paused .*^cpu +idle.*^keys +p resume")
+    terminal.type("P")
+    terminal.wait_for(r"^cpu +[\d.]+ [kMG]H/s")
+    assert not terminal.echoes()
+    terminal.type("q")
+    assert all(LOG_LINE.fullmatch(line) for line in terminal.final_lines())
+    assert terminal.echoes()
+
+
+def test_a_stopped_terminal_holds_up_no_block_and_rings_later(adit, start_node, cleanup):
+    node = start_node(**HARD)
+    terminal = Terminal(adit, cleanup, "mine", *node.args)
+    terminal.wait_for(r"^cpu +[\d.]+ [kMG]H/s")
+    terminal.type("\x13")  # Ctrl-S
+    node.ease()
+    wait_until(lambda: len(node.mined) >= 3, "blocks")
+    node.change(**HARD)
+    assert "found block" not in terminal.text()
+    terminal.type("\x11")
+    wait_until(lambda: terminal.text() and b"\a" in terminal.raw, "the bell")
+
+
+def test_adit_status_follows_a_service(adit, start_node, cleanup):
+    node = start_node(**HARD)
+    miner = Miner(adit, *node.args)
+    url = miner.run.wait_for_log(r"status page at (\S+)")[1]
+    terminal = Terminal(adit, cleanup, "status", url)
+    terminal.wait_for(r"^cpu +[\d.]+ [kMG]H/s")
+    node.mine()
+    terminal.wait_for(rf"^mining .* height {node.rpc.height() + 1} ")
+    miner.run.stop()
+    terminal.wait_for(r"^no answer")
+    terminal.type("q")
+    assert terminal.process.wait(TIMEOUT) == 0
+    assert terminal.text() == ""
 
 
 def test_generate_shows_progress_and_keeps_its_ids_whole(adit, start_node, cleanup):

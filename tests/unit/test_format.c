@@ -39,10 +39,23 @@ static void a_chance_is_never_rounded_to_all_or_nothing(void **state)
     assert_string_equal(format_percent(NAN).text, "-");
 }
 
+static void amounts_keep_three_digits(void **state)
+{
+    assert_string_equal(format_amount(0.001234, "BTG").text, "0.00123 BTG");
+    assert_string_equal(format_amount(0.5, "").text, "0.500");
+    assert_string_equal(format_amount(0.99999, "").text, "1.00");
+    assert_string_equal(format_amount(4567.8, "").text, "4568");
+    assert_string_equal(format_amount(4.66e-10, "").text, "4.66e-10");
+    assert_string_equal(format_difficulty(1.02e9).text, "1.02 G");
+    assert_string_equal(format_difficulty(NAN).text, "-");
+    assert_string_equal(format_ratio(2.5).text, "250%");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rates_keep_three_digits),
+        cmocka_unit_test(amounts_keep_three_digits),
         cmocka_unit_test(durations_give_the_two_largest_units),
         cmocka_unit_test(a_chance_is_never_rounded_to_all_or_nothing),
     };

@@ -1,0 +1,90 @@
+"""--on-event, and the same events in the --json log."""
+
+import json
+import os
+
+import pytest
+
+from harness import CPU, HARD, Exit, wait_until
+
+
+class Events:
+    """A command that keeps what it is given."""
+
+    def __init__(self, adit, then=""):
+        self._file = adit.home / "events"
+        self._file.touch()
+        self.args = ["--on-event", f"cat >>events; {then}"]
+
+    def all(self):
+        return [json.loads(line) for line in self._file.read_text().split("\n")[:-1]]
+
+    def wait_for(self, name):
+        return wait_until(lambda: [each for each in self.all() if each["event"] == name], name)[0]
+
+
+@pytest.mark.threads
+def test_each_block_is_told_in_order_to_the_command_and_the_log(adit, start_node):
+    node, events = start_node(), Events(adit, "echo chatter; echo more >&2")
+    result = node.generate(adit, 3, "--json", *events.args)
+    logged = [record for record in map(json.loads, result.log.splitlines()) if "event" in record]
+    assert [(each["event"], each["id"]) for each in logged] == [
+        (event, block) for block in node.mined for event in ("found", "accepted")
+    ]
+    wait_until(lambda: len(events.all()) == 6, "every event")
+    told = sorted(events.all(), key=lambda each: (each["height"], each["event"] != "found"))
+    assert [each | {"time": 0} for each in told] == [each | {"time": 0} for each in logged]
+    last = logged[-1]
+    assert (last["chain"], last["finder"]) == ("myriadcoin", "cpu")
+    assert last["height"] == node.rpc.height()
+    assert float(last["reward"].removesuffix(" XMY")) * 1e8 == node.block(last["id"]).coinbase.value
+
+
+def test_a_slow_command_delays_nothing(adit, start_node):
+    # Each command lasts until the test ends it.
+    os.mkfifo(adit.home / "gate")
+    gate = os.open(adit.home / "gate", os.O_RDWR)
+    try:
+        events = Events(adit, "cat gate")
+        start_node().generate(adit, 5, *events.args)
+        wait_until(lambda: len(events.all()) == 10, "every event")
+    finally:
+        (adit.home / "gate").unlink()
+        os.close(gate)
+
+
+@pytest.mark.threads
+def test_a_node_that_goes_and_returns(adit, start_node):
+    node, events = start_node(bits=HARD), Events(adit, "echo no luck >&2; exit 7")
+    running = adit.start("mine", *node.args, *CPU, *events.args)
+    running.wait_for_log("work for height")
+    node.stop()
+    assert events.wait_for("node_down")["url"].startswith(node.url)
+    running.wait_for_log("warning: the --on-event command ended with code 7: no luck")
+    node.start()
+    events.wait_for("node_up")
+    running.stop().expect()
+    assert [each["event"] for each in events.all()] == ["node_down", "node_up"]
+
+
+def test_the_loss_of_the_last_device_is_told(adit, start_node):
+    adit.path = adit.path.parent / "tests" / "adit_faulty"
+    events, args = Events(adit), [*start_node(bits=HARD).args, "-d", "cuda:0"]
+    adit.run("mine", *args, *events.args, env={"ADIT_FAULTS": "absent"}).expect(Exit.NO_DEVICE)
+    assert events.wait_for("device_lost")["device"] == "cuda:0"
+
+
+def test_check_sends_a_test_event(adit, start_node):
+    args, events = ["check", *CPU, *start_node().args], Events(adit)
+    assert "pass  event" in adit.run(*args, *events.args).expect().out
+    assert [each["event"] for each in events.all()] == ["test"]
+    out = adit.run(*args, "--on-event", "no-such-program").expect(Exit.USAGE).out
+    assert "FAIL  event" in out
+    assert "no-such-program" in out
+
+
+@pytest.mark.parametrize("network", ["main", "regtest"])
+def test_quiet_generate_tells_of_blocks_that_are_worth_something(adit, start_node, network):
+    node = start_node(network=network)
+    log = node.generate(adit, 1, "-q", *node.payout).log
+    assert (f"found block {node.mined[0]}" in log) == (network == "main")
