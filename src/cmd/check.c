@@ -219,8 +219,8 @@ enum exit_code cmd_check(const struct options *options)
     check_journal(&check);
     if (!options->devices.is_none)
         check_devices(&check);
-    outlook_check(options, &check.rules, check.job, check.rate, check.watts, report_outlook,
-                  &check);
+    outlook_check(options, &check.rules, check.code == EXIT_DONE ? check.job : NULL, check.rate,
+                  check.watts, report_outlook, &check);
     block_job_release(check.job);
     if (check.steps)
         print_json(check.steps);

@@ -120,10 +120,7 @@ static enum exit_code keep_time(struct mine *mine)
             miner->policy->tick(miner, clock_now());
         if (restart_is_asked())
             end_for_restart(miner);
-        if (miner->nodes)
-            status_tick();
-        else
-            status_waiting("mining for a pool");
+        status_tick();
     } while (!shutdown_wait(miner->shutdown, &code, TICK));
     return code;
 }

@@ -15,10 +15,12 @@ static void collect_job(struct status_snapshot *snapshot, struct miner *miner,
     memcpy(snapshot->payee, block->payee_text, sizeof snapshot->payee);
 
     struct error why;
-    if (pause_is_set())
-        error_format(&snapshot->pause, "by the user; the key p or SIGUSR2 resumes");
-    else if (miner->policy->is_paused && miner->policy->is_paused(miner, &why, job))
+    snapshot->pauses_workers =
+        miner->policy->is_paused && miner->policy->is_paused(miner, &why, job);
+    if (snapshot->pauses_workers)
         snapshot->pause = why;
+    else if (pause_is_set())
+        error_format(&snapshot->pause, "by the user; the key p or SIGUSR2 resumes");
     else if (!jobs_may_mine(miner->jobs, &why, job))
         snapshot->hold = why;
 }
@@ -33,6 +35,10 @@ void status_collect(struct status_snapshot *snapshot, struct miner *miner)
         submitter_describe(miner->submitter, &snapshot->blocks);
     if (miner->supervisor)
         snapshot->device_count = supervisor_describe(miner->supervisor, snapshot->devices);
+    if (miner->server)
+        stratum_server_describe(miner->server, &snapshot->server);
+    if (miner->client)
+        stratum_client_describe(miner->client, &snapshot->client);
     if (miner->policy->progress)
         miner->policy->progress(miner, &snapshot->generate_done, &snapshot->generate_total);
 

@@ -52,7 +52,7 @@ static bool judge_with_job(struct status_report *report, bool has_devices)
 
     bool is_held = now->pause.text[0] || now->hold.text[0];
     bool is_between_jobs = counts[DEVICE_IDLE] && !is_held;
-    if (counts[DEVICE_MINING] || now->server.connections)
+    if (counts[DEVICE_MINING] || (now->server.connections && !now->pauses_workers))
         set_state(health, STATUS_MINING, "");
     else if (now->pause.text[0])
         set_state(health, STATUS_PAUSED, now->pause.text);

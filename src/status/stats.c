@@ -1,19 +1,13 @@
 #include "src/status/stats.h"
 
+#include "rpc/stratum/dialect.h"
+
 #include <math.h>
 #include <string.h>
 
 static bool counts_solutions(const struct block_algorithm *algorithm)
 {
     return algorithm && algorithm->family == BLOCK_EQUIHASH;
-}
-
-/* The mean number of results to a share of difficulty 1. */
-static double stratum_unit(const struct block_algorithm *algorithm)
-{
-    if (algorithm->family == BLOCK_EQUIHASH)
-        return 0x1p13;
-    return (algorithm->family == BLOCK_SCRYPT ? 0x1p32 : 0x1p48) / 0xffff;
 }
 
 static struct stats_step count_results(struct stats *stats, const struct status_snapshot *now)

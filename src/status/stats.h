@@ -21,9 +21,10 @@ struct status_snapshot {
     double seconds; /* since the run began */
 
     bool has_job;
-    struct error wait;  /* what the run waits for before it can start */
-    struct error pause; /* why the devices rest on purpose */
-    struct error hold;  /* why else they may not search the job */
+    struct error wait;   /* what the run waits for before it can start */
+    struct error pause;  /* why the devices rest on purpose */
+    bool pauses_workers; /* and remote miners too */
+    struct error hold;   /* why else they may not search the job */
 
     /* Of the latest job. */
     const struct nodes_chain *chain;

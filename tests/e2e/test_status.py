@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from harness import CPU, HARD, TIMEOUT, Exit, free_port, wait_until
+from harness.stratum import Server
 
 MARKUP = """<img src=x onerror="document.title='run'"><b>\\"""
 ESCAPED = """&lt;img src=x onerror="document.title='run'"&gt;&lt;b&gt;\\"""
@@ -238,6 +239,46 @@ def test_adit_status_prints_the_view_or_says_why_not(adit, miner, node):
     assert re.search(rf"^mining +Myriadcoin regtest +myr-gr +height {node.rpc.height() + 1}", out)
     assert MARKUP in out
     assert "--api-bind" in adit.run("status", free_port()).expect(Exit.NODE).log
+
+
+@pytest.mark.threads
+def test_workers_are_shown_and_their_loss_is_told(adit, start_node):
+    server = Server(adit, *start_node(bits=HARD).args, "--on-event", "cat >>events")
+    wait_until(lambda: server.fetch("/healthz").startswith("ready"), "work to serve")
+    assert server.status()["healthy"]
+    rig = server.join(MARKUP)
+    share = next(each for each in rig.jobs[-1].shares() if each.value <= rig.targets[-1])
+    assert rig.submit(share) is None
+    assert rig.submit(share) is not None
+    wait_until(lambda: server.worker(MARKUP)["invalid"], "the second share")
+    status = server.status()
+    (worker,) = status["workers"]
+    assert (status["state"], worker["accepted"], worker["stale"]) == ("mining", 1, 0)
+    assert worker["best_share"] == pytest.approx((0xFFFF << 208) / share.value, rel=1e-6, abs=0)
+    assert status["best_share"] == pytest.approx(worker["best_share"], rel=1e-6, abs=0)
+    assert status["rate"] == worker["rate"] > 0
+
+    url = server.run.wait_for_log(r"status page at (\S+)")[1]
+    assert re.search(r"\nworker +<img src=x .* 1 accepted +1 invalid", adit.run("status", url).out)
+    rig.close()
+    events = adit.home / "events"
+    event = json.loads(wait_until(lambda: events.exists() and events.read_text(), "the event"))
+    assert (event["event"], event["worker"]) == ("worker_lost", MARKUP)
+    metrics = server.fetch("/metrics")
+    assert re.search(r'\nadit_worker_accepted_total\{worker="<img .*"\} 1\n', metrics)
+    subprocess.run([tool("promtool"), "check", "metrics"], input=metrics.encode(), check=True)
+
+
+@pytest.mark.threads
+def test_a_pool_is_shown_in_place_of_nodes(adit, start_node):
+    server = Server(adit, *start_node(bits=HARD).args, "--stratum-difficulty", 1e-5)
+    rig = Miner(adit, "-o", server.url, "-u", "rig", "-a", "myr-gr")
+    status = rig.status_when(lambda each: each["healthy"] and each["pools"][0]["accepted"])
+    assert (status["nodes"], status["pools"][0]["state"]) == ([], "in use")
+    assert re.search(r"\npool +stratum\S+ +in use +\d+ accepted", adit.run("status", rig.url).out)
+    server.run.stop()
+    wait_until(lambda: rig.get("/healthz")[0] == 503, "the rig to miss its pool")
+    rig.running.stop().expect()
 
 
 def render(url, profile):
