@@ -73,7 +73,7 @@ static unsigned count_devices(void)
     return device_count;
 }
 
-static bool has_extension(cl_device_id device, const char *name)
+bool opencl_has_extension(cl_device_id device, const char *name)
 {
     char extensions[16384] = "";
     return QUERY(device, CL_DEVICE_EXTENSIONS, extensions) && strstr(extensions, name);
@@ -81,7 +81,7 @@ static bool has_extension(cl_device_id device, const char *name)
 
 static bool has_amd_queries(cl_device_id device)
 {
-    return has_extension(device, "cl_amd_device_attribute_query");
+    return opencl_has_extension(device, "cl_amd_device_attribute_query");
 }
 
 static bool is_integrated(cl_device_id device)
@@ -93,7 +93,7 @@ static bool is_integrated(cl_device_id device)
 unsigned opencl_nvidia_architecture(cl_device_id device)
 {
     cl_uint major = 0, minor = 0;
-    bool is_nvidia = has_extension(device, "cl_nv_device_attribute_query") &&
+    bool is_nvidia = opencl_has_extension(device, "cl_nv_device_attribute_query") &&
                      QUERY(device, QUERY_MAJOR_NVIDIA, major) &&
                      QUERY(device, QUERY_MINOR_NVIDIA, minor);
     return is_nvidia ? 10 * major + minor : 0;
@@ -106,7 +106,7 @@ struct pci {
 
 static bool find_pci(struct pci *pci, cl_device_id device)
 {
-    if (has_extension(device, "cl_khr_pci_bus_info"))
+    if (opencl_has_extension(device, "cl_khr_pci_bus_info"))
         return QUERY(device, QUERY_PCI_KHR, *pci);
 
     cl_uint slot;

@@ -19,6 +19,8 @@ void opencl_list(struct gpu_inventory *inventory, struct error *why_none);
 /* The device listed under `index`, with its limits written to the context. On failure, NULL. */
 cl_device_id opencl_device(struct gpu_context *context, unsigned index);
 
+bool opencl_has_extension(cl_device_id device, const char *name);
+
 /* Such as 90 for sm_90, or 0 if the driver is not NVIDIA's. */
 unsigned opencl_nvidia_architecture(cl_device_id device);
 

@@ -83,8 +83,10 @@ cl_program opencl_program(struct gpu_context *context, cl_context owner, cl_devi
                           .device = device,
                           .source = image->source,
                           .cache_folder = context->cache_folder};
-    snprintf(build.options, sizeof build.options, "-cl-std=CL1.2 -w %s %s -DOPENCL_NVIDIA=%u",
-             image->options, options, opencl_nvidia_architecture(device));
+    snprintf(build.options, sizeof build.options,
+             "-cl-std=CL1.2 -w %s %s -DOPENCL_NVIDIA=%u -DOPENCL_INTEL_SUB_GROUPS=%d",
+             image->options, options, opencl_nvidia_architecture(device),
+             opencl_has_extension(device, "cl_intel_subgroups"));
     /* PoCL has a cache of its own, and compiles everything a second time to give a binary. */
     if (!context->is_gpu)
         return from_source(context, &build);
