@@ -27,7 +27,6 @@ enum block_layout {
     BLOCK_LAYOUT_SHORT,      /* 80 bytes, as Bitcoin's */
     BLOCK_LAYOUT_THIRD_HASH, /* 140 bytes with a third hash, as Zcash's */
     BLOCK_LAYOUT_HEIGHT,     /* 140 bytes with the height in that place, as Bitcoin Gold's */
-    BLOCK_LAYOUT_GOLD = BLOCK_LAYOUT_HEIGHT,
 };
 
 /* Which output of a node's coinbase is the miner's. */

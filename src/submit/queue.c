@@ -290,6 +290,16 @@ bool queue_holds(const struct queue *queue, const struct block_id *parent, doubl
     return false;
 }
 
+bool queue_has_accepted(const struct queue *queue, const struct block_id *parent)
+{
+    size_t count = 0;
+    for (struct queue_entry *entry = TAILQ_LAST(&queue->entries, queue_entries);
+         entry && count++ < QUEUE_AUDITED; entry = TAILQ_PREV(entry, queue_entries, link))
+        if (entry->outcome.state == BLOCK_ACCEPTED && block_id_equal(&entry->block->parent, parent))
+            return true;
+    return false;
+}
+
 bool queue_is_tried(const struct queue *queue)
 {
     for (struct queue_entry *entry = first(queue); entry; entry = TAILQ_NEXT(entry, link)) {

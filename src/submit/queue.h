@@ -105,6 +105,10 @@ void queue_tick(struct queue *queue, double now);
 /* Whether a block on this parent awaits its verdict, so that a second would be its rival. */
 bool queue_holds(const struct queue *queue, const struct block_id *parent, double now);
 
+/* Whether an audited block on this parent counts as accepted. A node that offers work there has
+ * lost or dropped it, and the next audit tells which. */
+bool queue_has_accepted(const struct queue *queue, const struct block_id *parent);
+
 /* Whether every block has been tried at every node. */
 bool queue_is_tried(const struct queue *queue);
 

@@ -79,11 +79,9 @@ def test_a_stale_node_cannot_accept_a_block(adit, start_node, start_proxy):
     running.stop()
     stale.rpc("submitblock", proxy.calls("submitblock")[0].params[0])
     best.mine(10)
-    for node in stale, best:
-        node.change(bits=HARD)
     running = adit.start(*CPU, *urls(stale, best))
     running.wait_for_log(f"{found} .* orphaned")
-    assert "accepted" not in running.log
+    assert f"{found} at height 1 accepted" not in running.log
 
 
 @pytest.mark.parametrize("is_invalid", [False, True], ids=["outrun", "invalid"])

@@ -235,6 +235,21 @@ def test_mine_resends_a_block_that_the_node_lost_in_a_crash(adit, node, start_no
     miner.run.stop().expect()
 
 
+def test_mine_resends_a_lost_block_before_it_mines_a_rival(adit, start_node, start_proxy):
+    node, amnesiac = start_node(), start_node()
+    proxy = start_proxy(node.rpc)
+    proxy.inject(
+        faults.before(lambda: proxy.inject(faults.BUSY, "getblocktemplate")), "submitblock", times=1
+    )
+    running = adit.start(*CPU, *proxy.args)
+    running.wait_for_log("accepted")
+    proxy.down()
+    proxy.upstream = amnesiac.rpc
+    proxy.clear()
+    proxy.up()
+    assert amnesiac.wait_for_block() == node.mined[0]
+
+
 def test_a_signal_during_submission_leaves_the_block_safe(adit, node, start_proxy, cleanup):
     proxy, release = start_proxy(node.rpc), threading.Event()
     cleanup.callback(release.set)
