@@ -150,13 +150,13 @@ static void check_table(struct table *table, const struct options *options)
 static json_t *row_json(const struct row *row)
 {
     const struct found_block *block = row->block;
-    return json_pack("{s:o, s:o, s:I, s:s, s:I, s:o, s:s, s:o, s:I, s:b}", "chain",
+    return json_pack("{s:o, s:o, s:I, s:s, s:I, s:o, s:s, s:o, s:I, s:b, s:o*}", "chain",
                      print_text(block->chain.coin), "network", print_text(block->chain.network),
                      "height", (json_int_t)block->height, "id", block_display(block->id.bytes).text,
                      "reward", (json_int_t)block->reward, "payee", print_text(block->payee),
                      "state", block_state_name(row->outcome.state), "reason",
                      print_text(row->outcome.reason.text), "time", (json_int_t)block->time,
-                     "checked", row->is_checked);
+                     "checked", row->is_checked, "finder", block->finder[0] ? print_text(block->finder) : NULL);
 }
 
 static void print_row(const struct row *row)

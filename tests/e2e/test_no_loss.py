@@ -1,6 +1,5 @@
 """A node's own trouble is no verdict, and nothing stands in a new block's way."""
 
-import json
 import shutil
 import threading
 
@@ -157,5 +156,4 @@ def test_quiet_shows_a_found_block(adit, start_node):
 
 def test_the_journal_names_the_finder(adit, start_node):
     [found] = start_node().generate(adit, 1).lines
-    head = (adit.state_dir / "regtest" / f"{found}.jsonl").read_text().splitlines()[0]
-    assert json.loads(head)["finder"] == "cpu"
+    assert adit.blocks()[found]["finder"] == "cpu"
