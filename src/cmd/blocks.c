@@ -156,7 +156,8 @@ static json_t *row_json(const struct row *row)
                      "reward", (json_int_t)block->reward, "payee", print_text(block->payee),
                      "state", block_state_name(row->outcome.state), "reason",
                      print_text(row->outcome.reason.text), "time", (json_int_t)block->time,
-                     "checked", row->is_checked, "finder", block->finder[0] ? print_text(block->finder) : NULL);
+                     "checked", row->is_checked, "finder",
+                     block->finder[0] ? print_text(block->finder) : NULL);
 }
 
 static void print_row(const struct row *row)

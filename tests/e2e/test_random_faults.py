@@ -14,12 +14,14 @@ import pytest
 
 from harness import Adit, PracticeNode, Proxy, faults
 from harness.random_faults import Run, Witness
+from harness.remote_faults import RemoteRun
 from node.chains import CHAINS
 from node.settings import Settings
 
 NODES = ["litecoind", "myriadcoin", "bitcoin-gold", "komodo", "zcash"]
 BACKUPS = ["behind", "dead fork", "frozen"]
-RUNS_EACH = math.ceil(int(os.environ.get("ADIT_FAULT_RUNS", "48")) / len(NODES + BACKUPS))
+SERVED = ["myriadcoin", "zcash"]
+RUNS_EACH = math.ceil(int(os.environ.get("ADIT_FAULT_RUNS", "50")) / len(NODES + BACKUPS + SERVED))
 
 pytestmark = pytest.mark.timeout(0)
 
@@ -39,10 +41,10 @@ def real_rivals(node):
     return add
 
 
-def play(folder, witness, seed, backup=()):
+def play(folder, witness, seed, backup=(), kind=Run):
     """One run, in a fresh home. Gives the faults that struck."""
     adit, proxy = Adit(folder), Proxy(witness, folder / ".cookie")
-    run = Run(adit, proxy, witness, seed, backup)
+    run = kind(adit, proxy, witness, seed, backup)
     with contextlib.closing(proxy):
         try:
             run.play()
@@ -105,5 +107,17 @@ def test_no_fault_loses_a_block_among_nodes_that_disagree(tmp_path, seed, kind):
                 lambda depth, node=node: node.mine(depth + 1, depth, miner="sound"),
             )
             struck.update(play(tmp_path / str(number), witness, number, backup))
+    print(f"{RUNS_EACH} runs: {dict(struck.most_common())}")
+    assert struck
+
+
+@pytest.mark.parametrize("name", SERVED)
+@pytest.mark.threads
+def test_no_fault_loses_a_remote_miners_block(start_node, tmp_path, seed, name):
+    node = start_node(name, height=0, transactions=2)
+    struck = collections.Counter()
+    for number in range(seed, seed + RUNS_EACH):
+        witness = Witness(node.rpc, CHAINS[name].layout, lambda depth: node.mine(depth + 1, depth))
+        struck.update(play(tmp_path / str(number), witness, number, kind=RemoteRun))
     print(f"{RUNS_EACH} runs: {dict(struck.most_common())}")
     assert struck

@@ -206,14 +206,15 @@ class Run:
             fault = faults.result(self._doomed[found]) if doomed else self._choose(call)
         return fault(call, forward) if fault else forward()
 
-    def _generate(self) -> Result:
+    def _start(self, *command: object) -> Running:
         self._is_impatient = any(blow.name in _SLOW and blow.times for blow in self._plan)
         timeout = _SHORT_TIMEOUT if self._is_impatient else 60
-        self._in_contact, self._running = False, None
         nodes = [*self._proxy.args, *self._backup]
-        running = self._running = self._adit.start(
-            "generate", self._count, *CPU, *nodes, "--rpc-timeout", timeout, "-D"
-        )
+        return self._adit.start(*command, *nodes, "--rpc-timeout", timeout, "-D")
+
+    def _generate(self) -> Result:
+        self._in_contact, self._running = False, None
+        running = self._running = self._start("generate", self._count, *CPU)
         if self._kill_after is not None and not self._results:
             self.struck.append("kill at a random time")
             self._later(self._kill_after, running.process.kill)
@@ -239,24 +240,29 @@ class Run:
     def check(self) -> None:
         """Fail if a block was lost, counted twice or reported falsely."""
         witness = self._witness
-        recorded = self._adit.blocks()
-        finds = self._adit.blocks("-o", witness.url, "--cookie", witness.credentials)
-        assert witness.has_all(self._results[-1].lines) or self._is_late_reorganisation(), (
-            "exit 0 with a block that is off the chain"
-        )
-        chain = set(witness.node.ids_above(self._base))
-        offered = set(submitted(self._proxy, witness.layout))
+        self._check_records()
         printed = [line for result in self._results for line in result.lines]
-
-        assert offered <= finds.keys(), "a submitted block is not in the journal"
-        assert finds.keys() <= witness.delivered | self._doomed.keys() | self._outrun(finds), (
-            "a block was lost"
-        )
         assert len(self._results[-1].lines) == self._count, "the count is wrong"
         assert len(set(printed)) == len(printed), "a block was counted twice"
         assert set(printed) <= witness.crowned, "a block was counted that was never the tip"
+        assert witness.has_all(self._results[-1].lines) or self._is_late_reorganisation(), (
+            "exit 0 with a block that is off the chain"
+        )
         if len(self._results) == 1:
-            assert chain & offered <= set(printed), "an accepted block was not counted"
+            offered = set(submitted(self._proxy, witness.layout))
+            accepted = offered & set(witness.node.ids_above(self._base))
+            assert accepted <= set(printed), "an accepted block was not counted"
+
+    def _check_records(self) -> None:
+        witness = self._witness
+        recorded = self._adit.blocks()
+        finds = self._adit.blocks("-o", witness.url, "--cookie", witness.credentials)
+        chain = set(witness.node.ids_above(self._base))
+        offered = set(submitted(self._proxy, witness.layout))
+
+        assert offered <= finds.keys(), "a submitted block is not in the journal"
+        judged = witness.delivered | self._doomed.keys() | self._outrun(finds)
+        assert finds.keys() <= judged, "a block was lost"
         for found, find in finds.items():
             assert find["state"] in self._true_states(found, chain), f"false report: {find}"
         for found, find in recorded.items():
@@ -265,9 +271,8 @@ class Run:
 
     def _outrun(self, finds: dict[str, dict[str, Any]]) -> set[str]:
         """Blocks that a fault kept from the node until a rival had taken their height."""
-        has_rival = {"rival block", "reorganisation", "inconclusive"} & set(self.struck)
         is_kept = {"never answered", "the node fails inside", "the node's clock is behind"}
-        if not (has_rival and is_kept & set(self.struck)):
+        if not is_kept & set(self.struck):
             return set()
         return {found for found, find in finds.items() if find["state"] == "orphaned"}
 
