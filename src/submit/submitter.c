@@ -298,7 +298,9 @@ void submitter_tick(struct submitter *submitter)
 bool submitter_holds(struct submitter *submitter, const struct block_id *parent)
 {
     pthread_mutex_lock(&submitter->lock);
-    bool holds = queue_holds(&submitter->queue, parent, clock_now());
+    bool holds =
+        queue_holds(&submitter->queue, parent, clock_now()) ||
+        (submitter->miner->policy->is_service && queue_has_accepted(&submitter->queue, parent));
     pthread_mutex_unlock(&submitter->lock);
     return holds;
 }
