@@ -15,7 +15,8 @@
 
 enum {
     ADDRESSES_MAX = 8,
-    CLIENTS_MAX = 64, /* at an address; one more ends the oldest */
+    CLIENTS_MAX = 128, /* at an address; one more ends the oldest */
+    CLOSING_MAX = 32,
     IDLE_SECONDS_MAX = 10,
     STALLED_AFTER_SECONDS = 30,
 };
@@ -247,7 +248,7 @@ static bool serve_sockets(struct error *error, const int *sockets, size_t count)
         if (!MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer,
                               &listeners[i], MHD_OPTION_LISTEN_SOCKET, sockets[i],
                               MHD_OPTION_NOTIFY_CONNECTION, count_client, &listeners[i],
-                              MHD_OPTION_CONNECTION_LIMIT, 2 * CLIENTS_MAX,
+                              MHD_OPTION_CONNECTION_LIMIT, CLIENTS_MAX + CLOSING_MAX,
                               MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS_MAX, MHD_OPTION_END))
             return error_set(error, "--api-bind: cannot start the server: %s", strerror(errno));
         log_url(sockets[i]);

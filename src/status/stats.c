@@ -25,6 +25,8 @@ static struct stats_step count_results(struct stats *stats, const struct status_
         step.has_progress |= device->attempts != last->attempts;
         step.effort.best_work = fmax(step.effort.best_work, device->best_work);
         last->results += results;
+        last->step_rate =
+            now->seconds > stats->seconds ? (double)results / (now->seconds - stats->seconds) : 0;
         if (last->state != DEVICE_MINING || stats->algorithm != now->algorithm) {
             last->start_seconds = now->seconds;
             last->start_results = last->results;
@@ -34,6 +36,7 @@ static struct stats_step count_results(struct stats *stats, const struct status_
         last->solutions = device->solutions;
     }
     stats->algorithm = now->algorithm;
+    stats->seconds = now->seconds;
     stats->remote_work = now->server.shares.work;
     step.effort.blocks = now->block_work > 0 ? work / now->block_work : 0;
     return step;
@@ -80,8 +83,10 @@ static double device_rate(const struct stats *stats, size_t index, double second
     bool is_new = device->start_seconds >= oldest->seconds;
     double since = is_new ? device->start_seconds : oldest->seconds;
     uint64_t before = is_new ? device->start_results : oldest->results[index];
-    if (device->state != DEVICE_MINING || seconds <= since)
+    if (device->state != DEVICE_MINING && device->state != DEVICE_IDLE)
         return 0;
+    if (device->state == DEVICE_IDLE || seconds <= since)
+        return device->step_rate;
     return (double)(device->results - before) / (seconds - since);
 }
 

@@ -95,6 +95,7 @@ struct status_report {
 /* What stats_update remembers. It starts zeroed. */
 struct stats {
     const struct block_algorithm *algorithm;
+    double seconds;
     double remote_work;
     struct stats_device {
         enum device_state state;
@@ -104,6 +105,7 @@ struct stats {
          * rate. */
         double start_seconds;
         uint64_t start_results;
+        double step_rate; /* since the last snapshot, for want of better */
     } devices[GPU_DEVICES_MAX];
     struct stats_sample {
         double seconds;

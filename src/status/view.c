@@ -308,11 +308,23 @@ static void draw_source(struct canvas *canvas, const char *label, const json_t *
     remark(canvas, string(source, *string(source, "trouble") ? "trouble" : "name"));
 }
 
+/* Names often differ only at their ends, as "ADDRESS.rig1" does, so a long one loses its start. */
+static void put_name(struct canvas *canvas, const char *name)
+{
+    char text[TEXT_MAX];
+    const char *tail = name + strlen(name) - strnlen(name, sizeof text - sizeof "…");
+    bool is_cut = width_of(name) > NAME_WIDTH;
+    while (is_cut && (width_of(tail) >= NAME_WIDTH || (*tail & 0xc0) == 0x80))
+        tail++;
+    snprintf(text, sizeof text, "%s%s", is_cut ? "…" : "", tail);
+    put_padded(canvas, plain, text, NAME_WIDTH);
+}
+
 static void draw_worker(struct canvas *canvas, const json_t *worker)
 {
     bool is_here = number(worker, "connections") > 0;
     row(canvas, faint, "worker");
-    put_padded(canvas, plain, string(worker, "name"), NAME_WIDTH);
+    put_name(canvas, string(worker, "name"));
     phrase(canvas, is_here ? plain : bad, "%-10s", is_here ? words(worker, "rate") : "gone");
     draw_shares(canvas, worker);
     if (number(worker, "best_share") > 0)

@@ -200,6 +200,7 @@ void event_emit(enum log_level level, json_t *members, const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     log_clean(message, sizeof message, message);
+    json_object_set_new(members, "time", log_time());
     log_event(level, members, message);
     if (events.command)
         enqueue(level, members, message);

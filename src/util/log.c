@@ -107,17 +107,21 @@ PRINTF_LIKE(1) static char *new_line(const char *format, ...)
     return size < 0 ? NULL : line;
 }
 
-char *log_record(enum log_level level, const json_t *members, const char *message)
+json_t *log_time(void)
 {
     struct timespec now;
     struct tm utc;
     char seconds[32];
     clock_gettime(CLOCK_REALTIME, &now);
     strftime(seconds, sizeof seconds, "%FT%T", gmtime_r(&now.tv_sec, &utc));
-    json_t *time = json_sprintf("%s.%03ldZ", seconds, now.tv_nsec / 1000000);
+    return json_sprintf("%s.%03ldZ", seconds, now.tv_nsec / 1000000);
+}
+
+char *log_record(enum log_level level, const json_t *members, const char *message)
+{
     level = members && level == LOG_LEVEL_DEBUG ? LOG_LEVEL_INFO : level;
     json_t *record =
-        json_pack("{sossss}", "time", time, "level", levels[level].name, "message", message);
+        json_pack("{sossss}", "time", log_time(), "level", levels[level].name, "message", message);
     json_object_update(record, (json_t *)members);
     char *text = json_dumps(record, JSON_COMPACT);
     char *line = text ? new_line("%s\n", text) : NULL;

@@ -43,6 +43,9 @@ char *log_clean(char *out, size_t size, const char *text);
 void log_event(enum log_level level, const json_t *members, const char *message);
 char *log_record(enum log_level level, const json_t *members, const char *message);
 
+/* The present, as the --json log writes it. */
+json_t *log_time(void);
+
 /* Writes a whole block as a line of JSON, whatever the threshold: the last resort for one that is
  * neither submitted nor in the journal. */
 void log_block_hex(const char *hex);

@@ -1,11 +1,15 @@
 """--on-event, and the same events in the --json log."""
 
+import http.client
 import json
 import os
+import re
+import shutil
+import socket
 
 import pytest
 
-from harness import CPU, HARD, Exit, wait_until
+from harness import CPU, HARD, ROOT, TIMEOUT, Exit, wait_until
 
 
 class Events:
@@ -33,7 +37,7 @@ def test_each_block_is_told_in_order_to_the_command_and_the_log(adit, start_node
     ]
     wait_until(lambda: len(events.all()) == 6, "every event")
     told = sorted(events.all(), key=lambda each: (each["height"], each["event"] != "found"))
-    assert [each | {"time": 0} for each in told] == [each | {"time": 0} for each in logged]
+    assert told == logged
     last = logged[-1]
     assert (last["chain"], last["finder"]) == ("myriadcoin", "cpu")
     assert last["height"] == node.rpc.height()
@@ -72,6 +76,29 @@ def test_the_loss_of_the_last_device_is_told(adit, start_node):
     events, args = Events(adit), [*start_node(bits=HARD).args, "-d", "cuda:0"]
     adit.run("mine", *args, *events.args, env={"ADIT_FAULTS": "absent"}).expect(Exit.NO_DEVICE)
     assert events.wait_for("device_lost")["device"] == "cuda:0"
+
+
+def test_the_manuals_examples_work(adit, start_node, cleanup):
+    if not (shutil.which("jq") and shutil.which("curl")):
+        pytest.skip("jq or curl is not installed")
+    manual = (ROOT / "docs" / "monitoring.md").read_text()
+    notice, webhook = re.findall(r"^adit --on-event '(.*)'$", manual, re.MULTILINE)
+    args = ["check", *CPU, *start_node().args, "--on-event"]
+    (adit.home / "notify-send").write_text('#!/bin/sh\necho "$3" >notice')
+    (adit.home / "notify-send").chmod(0o755)
+    adit.run(*args, notice, env={"PATH": f"{adit.home}:{os.environ['PATH']}"}).expect()
+    assert "test event" in (adit.home / "notice").read_text()
+
+    listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+    listener.settimeout(TIMEOUT)
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    running = adit.start(*args, webhook.replace("https://hooks.example", url))
+    with listener.accept()[0] as client, client.makefile("rb") as request:
+        assert request.readline().startswith(b"POST /adit ")
+        size = int(http.client.parse_headers(request)["Content-Length"])
+        assert json.loads(request.read(size))["event"] == "test"
+        client.sendall(b"HTTP/1.0 204 No Content\r\n\r\n")
+    running.wait().expect()
 
 
 def test_check_sends_a_test_event(adit, start_node):

@@ -259,7 +259,7 @@ def test_workers_are_shown_and_their_loss_is_told(adit, start_node):
     assert status["rate"] == worker["rate"] > 0
 
     url = server.run.wait_for_log(r"status page at (\S+)")[1]
-    assert re.search(r"\nworker +<img src=x .* 1 accepted +1 invalid", adit.run("status", url).out)
+    assert re.search(r"\nworker +….*><b>\\ .* 1 accepted +1 invalid", adit.run("status", url).out)
     rig.close()
     events = adit.home / "events"
     event = json.loads(wait_until(lambda: events.exists() and events.read_text(), "the event"))

@@ -150,6 +150,17 @@ static void equihash_counts_solutions(void **state)
     assert_near(report.peak_rate, 1000);
 }
 
+static void the_first_results_give_a_rate(void **state)
+{
+    set_device_state(0, DEVICE_STARTING);
+    now->seconds = 0.5;
+    now->devices[0].attempts = 100;
+    set_device_state(0, DEVICE_MINING);
+    assert_near(report.rate, 200);
+    run(1, 1000);
+    assert_near(report.rate, 1000);
+}
+
 static void a_pause_does_not_dilute_the_rate(void **state)
 {
     run(25, 1000);
@@ -333,18 +344,20 @@ static void fill_the_view(void)
         (struct submitter_block){.height = 1230, .state = BLOCK_ACCEPTED};
     strcpy(now->server.address, "0.0.0.0:3333");
     for (size_t *count = &now->server.worker_count; *count < 40; ++*count)
-        now->server.workers[*count] = (struct stratum_worker_status){
-            .name = "显显显显显显显显显", .connections = 1, .shares = {.accepted = 7, .stale = 2}};
+        now->server.workers[*count] =
+            (struct stratum_worker_status){.name = "显显显显显显显显.rig1",
+                                           .connections = 1,
+                                           .shares = {.accepted = 7, .stale = 2}};
     run(432, 1000);
 }
 
 static void the_view_shows_what_a_miner_asks(void **state)
 {
     static const char *const parts[] = {
-        "height 1234",       "1.00 kH/s",        "2.0% of the network",    "too hot",
-        "a block every 1 d", "3 accepted",       "61 °C   540 W",          "63.2% within a day",
-        "0.5% of a block",   "6.25 XMY a day",   "4 of 101 confirmations", "costs 6.48 a day",
-        "at 1.04 a coin",    "显显显显显显显… ", "7 accepted   2 stale",   "more workers",
+        "height 1234",       "1.00 kH/s",          "2.0% of the network",    "too hot",
+        "a block every 1 d", "3 accepted",         "61 °C   540 W",          "63.2% within a day",
+        "0.5% of a block",   "6.25 XMY a day",     "4 of 101 confirmations", "costs 6.48 a day",
+        "at 1.04 a coin",    " …显显显显显.rig1 ", "7 accepted   2 stale",   "more workers",
     };
     fill_the_view();
     char *text = view(80, 24);
@@ -412,6 +425,7 @@ int main(void)
         status_test(difficulty_is_in_the_usual_units),
         status_test(odds_are_unknown_without_work_or_a_rate),
         status_test(equihash_counts_solutions),
+        status_test(the_first_results_give_a_rate),
         status_test(a_pause_does_not_dilute_the_rate),
         status_test(the_rate_forgets_and_the_history_keeps_an_hour),
         status_test(a_gap_between_snapshots_keeps_the_history_in_step),
