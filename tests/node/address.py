@@ -23,7 +23,7 @@ def script_hash_script(digest: bytes) -> bytes:
 
 
 def _base58check(payload: bytes) -> str:
-    number, text = int.from_bytes(payload + sha256d(payload)[:4]), ""
+    number, text = int.from_bytes(payload + sha256d(payload)[:4], "big"), ""
     while number:
         number, digit = divmod(number, 58)
         text = _BASE58[digit] + text
@@ -32,7 +32,7 @@ def _base58check(payload: bytes) -> str:
 
 def _bech32(prefix: str, version: int, program: bytes, constant: int) -> str:
     count = -(-8 * len(program) // 5)
-    number = int.from_bytes(program) << 5 * count - 8 * len(program)
+    number = int.from_bytes(program, "big") << 5 * count - 8 * len(program)
     digits = [version] + [number >> 5 * i & 31 for i in reversed(range(count))]
     check = 1
     for value in [*(ord(c) >> 5 for c in prefix), 0, *(ord(c) & 31 for c in prefix), *digits]:
@@ -84,7 +84,7 @@ class Addresses:
 
     def script(self, address: str) -> bytes | None:
         """The output script that pays `address`, or None if it is not valid here."""
-        digest = (_number(address, _BASE58) >> 32 & 2**160 - 1).to_bytes(20)
+        digest = (_number(address, _BASE58) >> 32 & 2**160 - 1).to_bytes(20, "big")
         if address == self.key_hash(digest):
             return key_hash_script(digest)
         if any(address == _base58check(bytes.fromhex(p) + digest) for p in self.script_prefixes):
@@ -95,7 +95,7 @@ class Addresses:
         digits = address[len(self.witness_prefix) + 1 : -6]
         version = _number(digits[:1], _BECH32)
         size, spare = divmod(5 * len(digits[1:]), 8)
-        program = (_number(digits[1:], _BECH32) >> spare).to_bytes(size)
+        program = (_number(digits[1:], _BECH32) >> spare).to_bytes(size, "big")
         fits = size in (20, 32) if version == 0 else version <= 16 and 2 <= size <= 40
         if not (self.witness_prefix and fits and address == self.witness(version, program)):
             return None

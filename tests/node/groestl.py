@@ -34,7 +34,10 @@ def _column_tables() -> list[list[int]]:
     """For each row and byte: what SubBytes and MixBytes make it add to its column."""
     products = [[_multiply(byte, factor) for factor in _MIX] for byte in _aes_sbox()]
     return [
-        [int.from_bytes(bytes(each[(row - out) % 8] for out in range(8))) for each in products]
+        [
+            int.from_bytes(bytes(each[(row - out) % 8] for out in range(8)), "big")
+            for each in products
+        ]
         for row in range(8)
     ]
 
@@ -45,7 +48,7 @@ _TABLES = _column_tables()
 def _permute(value: int, is_q: bool) -> int:
     rows = list(enumerate(zip(_TABLES, _SHIFTS_Q if is_q else _SHIFTS_P, strict=True)))
     for number in range(_ROUNDS):
-        state = bytearray((value ^ (2 ** (8 * _BLOCK) - 1) * is_q).to_bytes(_BLOCK))
+        state = bytearray((value ^ (2 ** (8 * _BLOCK) - 1) * is_q).to_bytes(_BLOCK, "big"))
         for column in range(16):
             state[8 * column + 7 * is_q] ^= column << 4 ^ number
         value = 0
@@ -59,9 +62,9 @@ def _permute(value: int, is_q: bool) -> int:
 def groestl512(message: bytes) -> bytes:
     """The 64-byte digest."""
     padded = message + b"\x80" + bytes(-(len(message) + 9) % _BLOCK)
-    padded += (len(padded) // _BLOCK + 1).to_bytes(8)
+    padded += (len(padded) // _BLOCK + 1).to_bytes(8, "big")
     chained = 512
     for start in range(0, len(padded), _BLOCK):
-        block = int.from_bytes(padded[start : start + _BLOCK])
+        block = int.from_bytes(padded[start : start + _BLOCK], "big")
         chained ^= _permute(chained ^ block, is_q=False) ^ _permute(block, is_q=True)
-    return (_permute(chained, is_q=False) ^ chained).to_bytes(_BLOCK)[64:]
+    return (_permute(chained, is_q=False) ^ chained).to_bytes(_BLOCK, "big")[64:]

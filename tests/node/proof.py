@@ -18,7 +18,7 @@ HASHES: dict[str, Callable[[bytes], bytes]] = {
 
 def _split(data: bytes, width: int) -> list[int]:
     """Big-endian numbers of `width` bits."""
-    whole, count = int.from_bytes(data), 8 * len(data) // width
+    whole, count = int.from_bytes(data, "big"), 8 * len(data) // width
     return [whole >> width * (count - 1 - i) & (1 << width) - 1 for i in range(count)]
 
 

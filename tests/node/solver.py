@@ -39,7 +39,7 @@ def solutions(proof: Equihash, header: bytes) -> Iterator[bytes]:
     for bits, indices in rows:
         if bits == 0:
             digits = "".join(f"{index:0{width + 1}b}" for index in indices)
-            yield int(digits, 2).to_bytes(proof.solution_size)
+            yield int(digits, 2).to_bytes(proof.solution_size, "big")
 
 
 def _headers(start: bytes, proof: Proof, first_nonce: int) -> Iterator[tuple[bytes, bytes]]:

@@ -24,7 +24,7 @@ def _read_frame(stream: BufferedReader) -> tuple[int, bytes] | None:
     flags = stream.read(1)
     if not flags:
         return None
-    return flags[0], stream.read(int.from_bytes(stream.read(8 if flags[0] & _LONG else 1)))
+    return flags[0], stream.read(int.from_bytes(stream.read(8 if flags[0] & _LONG else 1), "big"))
 
 
 class Publisher(Listener):
