@@ -208,8 +208,10 @@ class RealNode:
         for folder in (self.datadir, conf.parent):
             folder.mkdir(parents=True, exist_ok=True)
         conf.write_text("\n".join(lines) + "\n")
-        if software.family is Family.ZCASHD:
-            (home / ".zcash-params").symlink_to(self._path.with_name("zcash-params"))
+        if (
+            parameters := self._path.with_name("zcash-params")
+        ).is_dir() and software.family is Family.ZCASHD:
+            (home / ".zcash-params").symlink_to(parameters)
 
     def _conf(self, network: str, port: int, settings: Settings) -> list[str]:
         lines = [_NETWORKS[network][0]]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from harness import RpcError, wait_until
+from harness import TIMEOUT, RpcError, wait_until
 from real_nodes import ZEBRA, RealNode
 from recordings import recorded
 
@@ -58,11 +58,16 @@ def start_private(
     assert peer.rpc("submitblock", recorded("ycash/testnet-genesis")["block_hex"]) is None
     network["initial_testnet_peers"] = [f"127.0.0.1:{peer.peer_port}"]
     node = start_real(ZEBRA, "test", home, chain=network)
+    wait_for_template(node)
+    return node
+
+
+def wait_for_template(node: RealNode, timeout: float = TIMEOUT) -> None:
+    """Wait until the node has heard from its peer, and has proved any shielded coinbase."""
 
     def has_template() -> bool:
-        with contextlib.suppress(RpcError):
+        with contextlib.suppress(RpcError, TimeoutError):
             return bool(node.template())
         return False
 
-    wait_until(has_template, "zebrad to hear from its peer")
-    return node
+    wait_until(has_template, "zebrad's first template", timeout)

@@ -10,10 +10,13 @@ from node.encoding import from_shown, little, sha256d, shown, target_of
 from node.transaction import Input, Output
 from node.zcash import make_zcash
 from real_nodes import PAYOUT_SCRIPT, ZEBRA
-from real_zebra import EVERY_UPGRADE, SAPLING, UNIFIED, start_private, upgrades
+from real_zebra import EVERY_UPGRADE, SAPLING, UNIFIED, start_private, upgrades, wait_for_template
 from recordings import BlockRecorder
 
 COIN = 10**8
+
+# Seconds. An unoptimised zebrad takes minutes over its first Orchard proof.
+PROOF_TIMEOUT = 1200
 
 # P2SH of OP_TRUE, which anyone can spend.
 ANYONE = "t2SRyAR26tXTnZHfpa3jPqeyYmxCbAZxUnh"
@@ -82,6 +85,7 @@ def test_zebrad_pays_fees_of_dependent_transactions(adit, start_real, start_prox
     recorder.record("transactions", block, payout_address=ANYONE)
 
 
+@pytest.mark.timeout(2 * PROOF_TIMEOUT)
 @pytest.mark.parametrize(
     ("pool", "address", "heights"),
     [
@@ -96,10 +100,10 @@ def test_zebrad_pays_a_shielded_address(adit, start_real, start_proxy, pool, add
     first = start_real(ZEBRA, chain=upgrades(heights))
     node = start_real(ZEBRA, chain=upgrades(heights), mining={"miner_address": address})
     assert node.rpc("submitblock", first.rpc("getblock", first.mine()[0], 0)) is None
-    node.template()  # Its proofs can take longer than adit waits.
+    wait_for_template(node, PROOF_TIMEOUT)
 
     recorder = BlockRecorder(node, start_proxy)
-    [block] = recorder.generate(adit, 1, *CPU, "--coinbase-addr", address)
+    [block] = recorder.generate(adit, 1, *CPU, "--coinbase-addr", address, timeout=PROOF_TIMEOUT)
     assert stored(node, block).coinbase.outputs == []
     reward = subsidy(node, 2)
     assert adit.blocks()[block]["reward"] == reward
@@ -150,13 +154,15 @@ def test_zebrad_gets_a_block_that_was_found_while_it_was_down(adit, start_real, 
 
 @pytest.mark.parametrize("news", [(), ("--longpoll",)], ids=["poll", "longpoll"])
 def test_mining_outlasts_a_restart_of_zebrad(adit, start_real, news):
+    """It saves its newest blocks only every five seconds, so adit must send them again."""
     node = start_real(ZEBRA, home=adit.home)
     rig = adit.start("mine", *CPU, *node.payout, *news)
     wait_until(lambda: node.rpc.height() > 1, "two blocks")
-    cookie = node.cookie.read_text()
+    cookie, first = node.cookie.read_text(), node.rpc("getblockhash", 1)
     node.stop()
     node.start()
     assert node.cookie.read_text() != cookie
-    height = node.rpc.height()
+    height = max(node.rpc.height(), len(adit.blocks()))
     wait_until(lambda: node.rpc.height() > height + 1, "mining to resume")
     rig.stop().expect()
+    assert node.rpc("getblockhash", 1) == first
