@@ -58,16 +58,16 @@ def start_private(
     assert peer.rpc("submitblock", recorded("ycash/testnet-genesis")["block_hex"]) is None
     network["initial_testnet_peers"] = [f"127.0.0.1:{peer.peer_port}"]
     node = start_real(ZEBRA, "test", home, chain=network)
-    wait_for_template(node)
+    wait_for_answer(node.template)
     return node
 
 
-def wait_for_template(node: RealNode, timeout: float = TIMEOUT) -> None:
-    """Wait until the node has heard from its peer, and has proved any shielded coinbase."""
+def wait_for_answer(call: Callable[[], Any], timeout: float = TIMEOUT) -> Any:
+    """Repeat a call until the node has a result for it."""
 
-    def has_template() -> bool:
+    def attempt() -> list[Any]:
         with contextlib.suppress(RpcError, TimeoutError):
-            return bool(node.template())
-        return False
+            return [call()]
+        return []
 
-    wait_until(has_template, "zebrad's first template", timeout)
+    return wait_until(attempt, "zebrad's answer", timeout)[0]

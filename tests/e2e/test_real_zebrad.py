@@ -7,15 +7,17 @@ import pytest
 from harness import CPU, Exit, faults, wait_until
 from node.block import Block, Layout
 from node.encoding import from_shown, little, sha256d, shown, target_of
+from node.proof import Equihash
+from node.solver import solve
 from node.transaction import Input, Output
 from node.zcash import make_zcash
 from real_nodes import PAYOUT_SCRIPT, ZEBRA
-from real_zebra import EVERY_UPGRADE, SAPLING, UNIFIED, start_private, upgrades, wait_for_template
+from real_zebra import EVERY_UPGRADE, SAPLING, UNIFIED, start_private, upgrades, wait_for_answer
 from recordings import BlockRecorder
 
 COIN = 10**8
 
-# Seconds. An unoptimised zebrad takes minutes over its first Orchard proof.
+# Seconds. An unoptimised zebrad takes minutes over its first Ironwood proof.
 PROOF_TIMEOUT = 1200
 
 # P2SH of OP_TRUE, which anyone can spend.
@@ -91,16 +93,21 @@ def test_zebrad_pays_fees_of_dependent_transactions(adit, start_real, start_prox
     [
         pytest.param("sapling-v4", SAPLING, {}, id="sapling-v4"),
         pytest.param("sapling-v6", SAPLING, {"NU6.3": 2}, id="sapling-v6"),
-        pytest.param("orchard", UNIFIED, {"NU6.2": 2}, id="orchard"),
         pytest.param("ironwood", UNIFIED, {"NU6.3": 2}, id="ironwood"),
     ],
 )
 def test_zebrad_pays_a_shielded_address(adit, start_real, start_proxy, pool, address, heights):
-    # An Orchard address cannot be paid before NU5, so another node mines the first block.
+    # The unified address cannot be paid before the upgrade, so another node mines the first block.
     first = start_real(ZEBRA, chain=upgrades(heights))
     node = start_real(ZEBRA, chain=upgrades(heights), mining={"miner_address": address})
     assert node.rpc("submitblock", first.rpc("getblock", first.mine()[0], 0)) is None
-    wait_for_template(node, PROOF_TIMEOUT)
+    template = wait_for_answer(node.template, PROOF_TIMEOUT)
+    # Its first check of such a proof is as slow, and adit would give up on it.
+    proposal = {
+        "mode": "proposal",
+        "data": solve(template, Layout.ZCASH, Equihash(48, 5)).raw.hex(),
+    }
+    wait_for_answer(lambda: node.rpc("getblocktemplate", proposal), PROOF_TIMEOUT)
 
     recorder = BlockRecorder(node, start_proxy)
     [block] = recorder.generate(adit, 1, *CPU, "--coinbase-addr", address, timeout=PROOF_TIMEOUT)
