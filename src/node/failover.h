@@ -14,20 +14,19 @@ enum {
 
 /* Zeroed, a node has not been heard from. */
 struct failover_node {
-    bool has_failed;  /* ever */
-    bool is_silent;   /* its last call got no answer */
-    bool has_job;     /* on its tip */
-    double confirmed; /* when it last showed the job's parent to be its tip */
-    double expiry;    /* of the job */
-
     /* The tip outlasts the node's going down: what it has shown, the network has. */
-    bool has_tip;
-    double first_shown;
     struct chain_tip tip;
-    bool is_own_tip;  /* the tip is a block of ours */
-    bool is_invalid;  /* its chain holds a block that an earlier node has declared invalid */
-    bool is_trailing; /* these two are set by failover_update */
-    double trailing_since;
+    double first_shown;    /* when the node first showed a tip */
+    double confirmed;      /* when it last showed the job's parent to be its tip */
+    double expiry;         /* of the job */
+    double trailing_since; /* set by failover_update, with is_trailing */
+    bool is_trailing;
+    bool has_tip;
+    bool has_job;    /* on its tip */
+    bool has_failed; /* ever */
+    bool is_silent;  /* its last call got no answer */
+    bool is_own_tip; /* the tip is a block of ours */
+    bool is_invalid; /* its chain holds a block that an earlier node has declared invalid */
 };
 
 /* Whether a's chain has more work than b's or, if either's is unknown, more blocks. */

@@ -18,6 +18,7 @@ struct poller {
     size_t node;
     const struct job_source *source;
     struct session session;
+    struct rpc_client *second; /* for the tip, while the session's connection is busy */
     struct longpoll *longpoll; /* or NULL */
     struct retry retry;
     struct forks forks;
@@ -35,7 +36,6 @@ struct poller {
     bool has_warned;       /* that the node's work is doubtful, or passed over */
 
     /* While a template or a proposal is slow, the tip is polled on a second connection. */
-    struct rpc_client *second;
     bool is_watching;
     bool knows_tip;
     struct block_id watched_tip;
