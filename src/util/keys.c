@@ -25,7 +25,8 @@ bool keys_claim(void)
     found = modes;
     modes.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
     modes.c_cc[VMIN] = modes.c_cc[VTIME] = 0;
-    return is_claimed = tcsetattr(STDIN_FILENO, TCSANOW, &modes) == 0;
+    is_claimed = tcsetattr(STDIN_FILENO, TCSANOW, &modes) == 0;
+    return is_claimed;
 }
 
 int keys_read(void)

@@ -1,10 +1,12 @@
 """The status server and its page, as Prometheus, scripts and a browser see them."""
 
+import contextlib
 import functools
 import http.server
 import json
 import os
 import re
+import select
 import shutil
 import signal
 import socket
@@ -170,12 +172,20 @@ def test_localhost_is_served_in_both_families(adit, start_node):
 @pytest.mark.threads
 def test_slow_clients_do_not_lock_out_a_health_check(miner, cleanup):
     url = urlsplit(miner.url)
-    for _ in range(300):
-        client = cleanup.enter_context(socket.create_connection((url.hostname, url.port)))
-        client.send(b"G")
-    assert miner.get("/healthz") == (200, "mining\n")
-    client.send(b"ET /healthz HTTP/1.0\r\n\r\n")  # so the answer did not wait for a time-out
-    assert b" 200 " in client.recv(100)
+    *slow, check = (
+        cleanup.enter_context(socket.create_connection((url.hostname, url.port)))
+        for _ in range(300)
+    )
+    check.send(b"GET /healthz HTTP/1.0\r\n\r\n")
+
+    def is_answered():
+        for client in slow:  # so that none of them times out
+            with contextlib.suppress(ConnectionError):
+                client.send(b"G")
+        return select.select([check], [], [], 1)[0]
+
+    wait_until(is_answered, "the health check")
+    assert b" 200 " in check.recv(100)
 
 
 def test_signals_pause_and_resume(miner):
