@@ -93,7 +93,7 @@ const char *cuda_driver_text(const struct cuda_driver *driver, int code)
     return "the card does not answer";
 }
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+/* NOLINTBEGIN(readability-inconsistent-declaration-*,readability-non-const-parameter) */
 static char platforms[CARDS_MAX];
 
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *ids, cl_uint *count)
@@ -240,7 +240,7 @@ cl_int clReleaseContext(cl_context context)
 {
     return release(context);
 }
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+/* NOLINTEND(readability-inconsistent-declaration-*,readability-non-const-parameter) */
 
 static struct gpu_inventory *inventory;
 
