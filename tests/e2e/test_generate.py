@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from harness import CPU, EASY, Exit, faults
+from harness import CPU, EASY, Exit, faults, wait_until
 from node.encoding import height_push
 
 CHAINS = {
@@ -163,3 +163,18 @@ def test_a_seeded_block_that_loses_its_height_is_no_success(adit, start_node, st
     proxy = start_proxy(node.rpc)
     proxy.inject(faults.before(node.mine), "submitblock", times=1)
     assert adit.run("generate", 1, "--seed", 1, *proxy.args).expect(Exit.UNFINISHED).out == ""
+
+
+@pytest.mark.parametrize(("transactions", "control"), [(2, []), (0, ["--empty"])])
+def test_an_earlier_run_s_block_is_no_answer_to_this_one(
+    adit, start_node, start_proxy, transactions, control
+):
+    node = start_node(transactions=transactions)
+    proxy = start_proxy(node.rpc)
+    proxy.inject(faults.BUSY, "submitblock")
+    earlier = adit.start("generate", 1, *CPU, *proxy.args)
+    wait_until(lambda: proxy.calls("submitblock"), "a submission")
+    earlier.stop().expect(Exit.UNFINISHED)
+    result = adit.run("generate", 1, *control, *CPU, *node.args).expect()
+    assert len(node.mined) == 2
+    assert result.lines == node.mined[1:]

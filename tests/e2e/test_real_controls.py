@@ -5,8 +5,14 @@ import time
 import pytest
 
 from harness import CPU, Exit, wait_until
+from node.block import Block, Layout
+from node.encoding import little
+from node.transaction import Input, Output
+from node.zcash import make_zcash
 from real_coins import FEE, open_address, reward, spend_legacy, spend_signed, spend_witness
+from real_mempool import fill_mempool
 from real_nodes import BITCOIN_GOLD, BITCOINZ, LITECOIN, MYRIADCOIN, PAYOUT_SCRIPT, YCASH, ZEBRA
+from real_zebra import upgrades
 
 UNKNOWN = "ab" * 32
 
@@ -96,6 +102,17 @@ def test_leaves_what_the_node_would_not_mine(adit, start_real):
     node.generate(adit, 1, *CPU)
     assert "renew" not in attempt(adit, node, 1).log
     assert node.rpc("getrawmempool") == [stuck.txid]
+
+
+@pytest.mark.parametrize("is_stale", [False, True], ids=["fresh", "stale"])
+def test_a_mempool_of_more_than_a_block_gives_its_best(adit, litecoind, start_proxy, is_stale):
+    node, proxy = litecoind, start_proxy(litecoind.rpc)
+    if is_stale:
+        node.rpc("setmocktime", int(time.time()))
+    ids = fill_mempool(node, 14, padding=2000, before=node.template if is_stale else None)
+    [block] = node.generate(adit, 1, *CPU, through=proxy)
+    assert set(txids(node, block)) == set(ids[-11:])
+    assert bool(proxy.calls("uptime")) == is_stale
 
 
 def test_empty_blocks_claim_no_fee(adit, node):
@@ -267,3 +284,17 @@ def test_a_cached_template_with_the_node_s_own_coinbase(adit, start_real, softwa
     assert "mock time" in refusal(adit, node, 1)
     node.generate(adit, 2, *CPU)
     wait_until(lambda: node.rpc("getrawmempool") == [], "the mempool to empty")
+
+
+def test_a_transaction_that_has_just_reached_zebrad(adit, start_real):
+    anyone = "t2SRyAR26tXTnZHfpa3jPqeyYmxCbAZxUnh"  # P2SH of OP_TRUE
+    node = start_real(ZEBRA, chain=upgrades({"NU5": 2}), mining={"miner_address": anyone})
+    first = bytes.fromhex(node.rpc("getblock", node.mine(101)[0], 0))
+    coin = Block.decode(first, Layout.ZCASH).coinbase
+    for is_named in (False, True):
+        node.template()
+        output = Output(coin.outputs[0].value - 10_000, coin.outputs[0].script)
+        coin = make_zcash(5, Input(coin.id + little(0), b"\x01\x51"), [output], expiry=0)
+        sent = node.rpc("sendrawtransaction", coin.raw.hex())
+        [block] = node.generate(adit, 1, *CPU, *(["--tx", sent] if is_named else []))
+        assert txids(node, block) == [sent]

@@ -25,9 +25,8 @@ def run(adit):
     env = adit.env | {"PATH": f"{adit.home / 'bin'}{os.pathsep}{adit.env['PATH']}"}
 
     def checked(*command):
-        result = subprocess.run(
-            command, env=env, cwd=adit.home, text=True, capture_output=True, timeout=3 * TIMEOUT
-        )
+        options = {"env": env, "cwd": adit.home, "timeout": 3 * TIMEOUT}
+        result = subprocess.run(command, check=False, text=True, capture_output=True, **options)
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 

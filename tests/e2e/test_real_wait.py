@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from harness import CPU, Exit, wait_until
+from harness import CPU, Exit, faults, wait_until
 from real_nodes import BITCOIN_GOLD, LITECOIN, MYRIADCOIN, ZEBRA
 
 CORE_NODES = pytest.mark.parametrize("software", [LITECOIN, MYRIADCOIN, BITCOIN_GOLD], ids=str)
@@ -55,6 +55,16 @@ def test_leaves_a_mock_time_as_it_was(adit, start_stock, software, offset):
     assert node.rpc("getblockheader", block)["time"] == mock
     later = time.time() + 1
     wait_until(lambda: time.time() > later, "a second to pass")
+    assert node.rpc("uptime") == uptime
+
+
+def test_restores_a_mock_time_though_replies_are_lost(adit, start_stock, start_proxy):
+    node = start_stock(LITECOIN)
+    proxy = start_proxy(node.rpc)
+    node.rpc("setmocktime", int(time.time()) + 1000)
+    uptime = node.rpc("uptime")
+    proxy.inject(faults.CUT_REPLY, "setmocktime", times=2)
+    node.generate(adit, 1, "--wait", *CPU, through=proxy)
     assert node.rpc("uptime") == uptime
 
 

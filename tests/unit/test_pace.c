@@ -54,8 +54,8 @@ static void the_recheck_of_an_interval_is_its_first_allowed_moment(void **state)
     (void)state;
     for (unsigned i = 0; i < 1000; i++) {
         struct error why;
-        const struct pace pace = {.interval = 1 + test_random() % 3000};
-        struct pace_job job = {.tip_age = test_random() % 3000};
+        const struct pace pace = {.interval = (double)(1 + test_random() % 3000)};
+        struct pace_job job = {.tip_age = (double)(test_random() % 3000)};
         double wait = pace_recheck(&pace, &job);
         assert_int_equal(pace_allows(&pace, &why, &job), isinf(wait) != 0);
         if (isinf(wait))
@@ -76,8 +76,8 @@ static void a_running_clock_never_seems_to_stand_however_late_the_replies(void *
     double now = 0;
     for (unsigned i = 0; i < 10000; i++) {
         double asked = now;
-        double read = asked + (test_random() % 700) / 1e3;
-        now = read + (test_random() % 700) / 1e3;
+        double read = asked + (double)(test_random() % 700) / 1e3;
+        now = read + (double)(test_random() % 700) / 1e3;
         node_clock_note(&running, (int64_t)read, asked, now);
         node_clock_note(&mocked, 5, asked, now);
         assert_false(node_clock_stands(&running));

@@ -4,6 +4,7 @@
 static const struct node_error refused = {NODE_FAILING, {.fault = RPC_UNREACHABLE}};
 static const struct node_error denied = {NODE_FAILING, {.fault = RPC_DENIED, .code = 401}};
 static const struct node_error busy = {NODE_FAILING, {.fault = RPC_NO_ANSWER, .code = 503}};
+static const struct node_error limited = {NODE_FAILING, {.fault = RPC_NO_ANSWER, .code = 429}};
 static const struct node_error syncing = {NODE_BEHIND, {.fault = RPC_REFUSED, .code = -10}};
 static const struct node_error wrong_payee = {NODE_MISCONFIGURED, {.fault = RPC_MALFORMED}};
 
@@ -30,6 +31,7 @@ static void generate_waits_for_a_sync_but_not_for_ever_for_a_failing_node(void *
 {
     assert_int_equal(after(5, &refused, true, false), EXIT_NODE);
     assert_int_equal(after(5, &busy, true, false), EXIT_DONE);
+    assert_int_equal(after(5, &limited, true, false), EXIT_DONE);
     assert_int_equal(after(59, &refused, true, true), EXIT_DONE);
     assert_int_equal(after(61, &refused, true, true), EXIT_NODE);
     assert_int_equal(after(9999, &syncing, true, false), EXIT_DONE);

@@ -23,6 +23,8 @@ struct pool {
     json_t *offered;
     json_t *entries; /* as getrawmempool describes them */
     bool has_all_extension;
+    json_int_t room;  /* left by the template, in virtual bytes */
+    double least_fee; /* a virtual byte, among those that it has */
 };
 
 static json_int_t fee_of(const json_t *entry, const char *kind)
@@ -35,6 +37,19 @@ static json_int_t size_of(const json_t *entry)
     return template_number(entry, json_object_get(entry, "vsize") ? "vsize" : "size");
 }
 
+static double fee_rate(const json_t *entry)
+{
+    return (double)fee_of(entry, "modified") / fmax((double)size_of(entry), 1);
+}
+
+/* In virtual bytes. */
+static json_int_t capacity(const json_t *template)
+{
+    json_int_t limit = template_number(template, "weightlimit");
+    limit = limit ? limit : template_number(template, "sizelimit") * WEIGHT_PER_BYTE;
+    return (limit - RESERVED_WEIGHT) / WEIGHT_PER_BYTE;
+}
+
 static bool read_pool(struct pool *pool, struct node_error *error, struct session *session)
 {
     pool->entries = rpc_call(session->client, &error->failure, "getrawmempool", "true");
@@ -42,9 +57,15 @@ static bool read_pool(struct pool *pool, struct node_error *error, struct sessio
     json_int_t fees = 0;
     const char *id;
     json_t *entry;
+    pool->room = capacity(pool->template);
+    pool->least_fee = INFINITY;
     json_object_foreach(pool->entries, id, entry) {
-        if (!json_object_get(pool->offered, id))
+        if (json_object_get(pool->offered, id)) {
+            pool->room -= size_of(entry);
+            pool->least_fee = fmin(pool->least_fee, fee_rate(entry));
+        } else {
             fees += template_amount(json_object_get(json_object_get(entry, "mweb"), "fee"));
+        }
     }
     pool->has_all_extension =
         fees == 0 || fees == template_number(template_extension(pool->template), "fee");
@@ -52,14 +73,16 @@ static bool read_pool(struct pool *pool, struct node_error *error, struct sessio
 }
 
 /* Whether the template may lack the transaction only because it is older. The node has had its
- * chance at one that came before the tip, and passes over one whose priority was taken away. */
+ * chance at one that came before the tip, and passes over one whose priority was taken away, or
+ * that pays too little for a full block. */
 static bool may_be_new(const struct pool *pool, const char *id, const json_t *entry)
 {
     if (json_object_get(pool->offered, id) ||
         (json_object_get(entry, "mweb") && pool->has_all_extension))
         return false;
     json_int_t priority = fee_of(entry, "modified") - fee_of(entry, "base");
-    if (priority < 0 && fee_of(entry, "modified") < size_of(entry))
+    if ((priority < 0 && fee_rate(entry) < 1) ||
+        (size_of(entry) > pool->room && fee_rate(entry) <= pool->least_fee))
         return false;
     const json_t *height = json_object_get(entry, "height");
     return priority > 0 || !height ||
@@ -151,15 +174,15 @@ static bool await_renewal(struct mempool_check *check, struct node_error *error,
 
 struct candidate {
     const char *id;
-    double fee_rate; /* with its ancestors */
+    double rate; /* of its fee, with its ancestors */
 };
 
 static int by_fee_rate(const void *a, const void *b)
 {
     const struct candidate *left = a;
     const struct candidate *right = b;
-    if (left->fee_rate != right->fee_rate)
-        return left->fee_rate > right->fee_rate ? -1 : 1;
+    if (left->rate != right->rate)
+        return left->rate > right->rate ? -1 : 1;
     return strcmp(left->id, right->id);
 }
 
@@ -215,10 +238,7 @@ static bool refill(const struct pool *pool, struct node_error *error, struct ses
     }
     qsort(candidates, count, sizeof *candidates, by_fee_rate);
 
-    json_int_t limit = template_number(template, "weightlimit");
-    limit = limit ? limit : template_number(template, "sizelimit") * WEIGHT_PER_BYTE;
-    struct filling filling = {session, pool, json_array(), json_object(),
-                              (limit - RESERVED_WEIGHT) / WEIGHT_PER_BYTE};
+    struct filling filling = {session, pool, json_array(), json_object(), capacity(template)};
     bool ok = true;
     for (size_t i = 0; i < count && ok; i++) {
         entry = json_object_get(pool->entries, candidates[i].id);

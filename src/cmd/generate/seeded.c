@@ -19,28 +19,28 @@ static bool open_search(struct seeded_search *seeded, struct error *error,
     return seeded->search;
 }
 
-/* Sets `best` to the least of the finds that make a block, by nonce and then by solution. */
-static bool pick(struct block_share *best, const struct job *job, const struct gpu_finds *finds)
+/* Sets `best` to the least of the results that make a block, by nonce and then by solution. */
+static bool pick(struct block_share *best, const struct job *job, const struct gpu_results *results)
 {
     const struct block_job *block = job->block;
     size_t size = block->pow.algorithm->solution_size;
     bool has_best = false;
     uint32_t least = 0;
-    for (size_t i = 0; i < finds->count; i++) {
+    for (size_t i = 0; i < results->count; i++) {
         struct block_share share = *best;
-        job_set_nonce(job, &share, finds->nonces[i]);
+        job_set_nonce(job, &share, results->nonces[i]);
         if (size)
-            memcpy(share.solution, finds->solutions + i * size, size);
+            memcpy(share.solution, results->solutions + i * size, size);
         if (has_best &&
-            (finds->nonces[i] == least ? memcmp(share.solution, best->solution, size) > 0
-                                       : finds->nonces[i] > least))
+            (results->nonces[i] == least ? memcmp(share.solution, best->solution, size) > 0
+                                         : results->nonces[i] > least))
             continue;
         uint8_t input[BLOCK_INPUT_MAX];
         struct error why;
         block_job_input(block, input, &share);
         if (block_pow_check(&block->pow, &why, input, share.solution, &block->target)) {
             *best = share;
-            least = finds->nonces[i];
+            least = results->nonces[i];
             has_best = true;
         }
     }
@@ -57,15 +57,15 @@ bool seeded_search(struct seeded_search *seeded, struct block_share *share, stru
     struct nonce_range range;
     while (job_take_range(job, &range)) {
         for (; range.first < range.end; range.first += batch.count) {
-            struct gpu_finds finds;
+            struct gpu_results results;
             *share = range.share;
             job_set_nonce(job, share, (uint32_t)range.first);
             block_job_input(job->block, batch.input, share);
             batch.count = (uint32_t)fmin(size, (double)(range.end - range.first));
             if (!gpu_submit(seeded->search, error, &batch) ||
-                !gpu_collect(seeded->search, &finds, error))
+                !gpu_collect(seeded->search, &results, error))
                 return false;
-            if (pick(share, job, &finds))
+            if (pick(share, job, &results))
                 return true;
         }
     }

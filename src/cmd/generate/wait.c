@@ -122,14 +122,42 @@ static bool watch_clock(struct node_clock *clock, struct rpc_failure *failure)
         if (!call(failure, &uptime, "uptime", ""))
             return false;
         node_clock_note(clock, uptime, asked, clock_now());
-        if (clock->last != clock->first || node_clock_stands(clock))
+        if (clock->last == clock->first + 1 || node_clock_stands(clock))
             return true;
+        if (clock->last != clock->first) /* a jump may be another adit's doing */
+            *clock = (struct node_clock){0};
     }
 }
 
+/* No call tells a mock time, but `uptime` moves with it, and so tells by how much it was set back.
+ */
+static bool set_clock_back(json_int_t *distance, struct rpc_failure *failure,
+                           const struct node_clock *clock, uint32_t time)
+{
+    json_int_t uptime;
+    if (!set_clock(failure, time) || !call(failure, &uptime, "uptime", ""))
+        return false;
+    *distance = clock->last - uptime;
+    return *distance != 0 ||
+           rpc_fail(failure, RPC_MALFORMED, 0, "its uptime does not follow its mock time");
+}
+
+/* `distance` is 0 if it has yet to be measured. */
+static void restore_clock(const struct node_clock *clock, uint32_t time, json_int_t distance)
+{
+    struct rpc_failure failure;
+    bool was_mocked = node_clock_stands(clock);
+    for (unsigned i = 0; i < RESTORES_MAX; i++)
+        if ((!was_mocked || distance || set_clock_back(&distance, &failure, clock, time)) &&
+            set_clock(&failure, was_mocked ? time + distance : 0))
+            return;
+    log_error("the node's clock may be left at %u: %s; put it right with setmocktime", time,
+              failure.error.text);
+    jobs_end(waiter.miner->jobs, EXIT_NODE);
+}
+
 /* A node that has once found its tip recent never again thinks that it is syncing. So its clock is
- * set back to the tip's time for one question. No call tells a mock time, but `uptime` moves with
- * it, and so tells how far back that was. */
+ * set back to the tip's time for one question. */
 static bool end_sync(struct rpc_failure *failure)
 {
     struct rpc_block_info tip;
@@ -139,24 +167,11 @@ static bool end_sync(struct rpc_failure *failure)
         return false;
 
     pthread_mutex_lock(&waiter.clock_lock);
-    json_int_t uptime = 0;
-    bool is_measured = set_clock(failure, tip.time) && call(failure, &uptime, "uptime", "");
-    bool ok = is_measured && call(failure, NULL, "getblockchaininfo", "");
-    bool was_mocked = node_clock_stands(&clock);
-    bool is_untouched = !is_measured && rpc_is_unoffered(failure);
-    struct rpc_failure trouble = {.error = {"its mock time could not be read"}};
-    bool is_restored = is_untouched;
-    for (unsigned i = 0; i < RESTORES_MAX && !is_restored; i++) {
-        is_measured =
-            is_measured || (set_clock(&trouble, tip.time) && call(&trouble, &uptime, "uptime", ""));
-        is_restored = (is_measured || !was_mocked) &&
-                      set_clock(&trouble, was_mocked ? tip.time + clock.last - uptime : 0);
-    }
-    if (!is_restored) {
-        log_error("the node's clock may be left at %u: %s; put it right with setmocktime", tip.time,
-                  trouble.error.text);
-        jobs_end(waiter.miner->jobs, EXIT_NODE);
-    }
+    json_int_t distance = 0;
+    bool ok = set_clock_back(&distance, failure, &clock, tip.time) &&
+              call(failure, NULL, "getblockchaininfo", "");
+    if (ok || distance || !rpc_is_unoffered(failure))
+        restore_clock(&clock, tip.time, distance);
     pthread_mutex_unlock(&waiter.clock_lock);
     return ok;
 }
@@ -181,8 +196,8 @@ static void meet_demands(void)
             return;
         }
         if (rpc_refused_with(failure, RPC_CODE_SYNCING) && !has_set_clock) {
-            has_set_clock = true;
-            if (end_sync(failure))
+            has_set_clock = end_sync(failure);
+            if (has_set_clock || !rpc_was_answered(failure))
                 continue;
             log_warn("the node wants a recent tip, and adit cannot set its clock: %s; start it "
                      "with maxtipage=2147483647",
