@@ -1,6 +1,7 @@
 /* Makes JSON-RPC requests, and sends them at the pace that the server allows. */
 #include "rpc/http.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,6 +84,9 @@ static json_t *send_request(struct rpc_client *client, struct rpc_failure *failu
         .gives_up = rpc_now() + REFUSALS_MOST,
     };
     failure->code = 0;
+    /* A gateway may refuse to hold a call open, however seldom it comes. */
+    if (isinf(call.deadline))
+        return rpc_http_post(client, failure, &call.retry_after, &call.request, call.deadline);
     while (call.is_urgent || wait_for_turn(client, &call)) {
         double sent = rpc_now();
         json_t *result =

@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    INVALID_PARAMS = -32602
+};
+
 static bool out_of_memory(struct rpc_failure *failure)
 {
     return rpc_fail(failure, RPC_NO_ANSWER, 0, "out of memory");
@@ -193,10 +197,15 @@ bool rpc_may_submit(struct rpc_client *client, struct rpc_failure *failure)
     json_decref(result);
     if (result || rpc_refused_with(failure, RPC_CODE_WARMING_UP))
         return result;
-    if (failure->fault == RPC_DENIED || rpc_is_unoffered(failure))
+    /* Only a node's own complaint about the missing block shows that the call got through. */
+    bool is_error = failure->fault == RPC_REFUSED;
+    if (is_error &&
+        (failure->code == INVALID_PARAMS || (failure->code < 0 && failure->code > -100)))
+        return true;
+    if (is_error || failure->fault == RPC_DENIED || rpc_is_unoffered(failure))
         return rpc_fail(
             failure, RPC_DENIED, 403,
             "the node would refuse a found block, since it does not allow submitblock: %s",
             failure->error.text);
-    return rpc_was_answered(failure);
+    return false;
 }

@@ -19,8 +19,14 @@ bool chain_key_equal(const struct chain_key *a, const struct chain_key *b)
 
 bool rpc_is_unoffered(const struct rpc_failure *failure)
 {
-    return rpc_refused_with(failure, RPC_CODE_NO_METHOD) ||
-           (failure->fault == RPC_DENIED && failure->code == 403);
+    /* Nodes say "method not found". Gateways also say "invalid request" or "not supported". */
+    static const int errors[] = {RPC_CODE_NO_METHOD, -32600, -32604, -32004};
+    static const int statuses[] = {400, 403, 404, 405, 501};
+    bool is_error = failure->fault == RPC_REFUSED;
+    for (size_t i = 0; i < (is_error ? COUNT_OF(errors) : COUNT_OF(statuses)); i++)
+        if (failure->code == (is_error ? errors : statuses)[i])
+            return true;
+    return false;
 }
 
 static bool malformed(struct rpc_failure *failure, const char *method, const char *what)
@@ -204,6 +210,7 @@ static bool read_header(struct rpc_header *header, struct rpc_failure *failure, 
         return malformed(failure, "getblockheader", "previousblockhash");
     header->is_known = true;
     header->work = read_work(json);
+    header->time = (uint32_t)number_in(json, "time");
     header->confirmations = json_integer_value(confirmations);
     header->version = (uint32_t)json_integer_value(json_object_get(json, "version"));
     return true;
@@ -251,15 +258,33 @@ bool rpc_place(struct rpc_client *client, struct rpc_place *place, struct rpc_fa
     return true;
 }
 
+/* Walks down a branch of this length, with no more calls than are left. */
+static bool find_root(struct rpc_client *client, struct chain_tip *root, unsigned *calls_left,
+                      struct rpc_failure *failure, json_int_t length)
+{
+    for (; length > 1 && *calls_left > 0; length--, --*calls_left) {
+        struct rpc_header header;
+        if (!rpc_header(client, &header, failure, &root->id))
+            return false;
+        if (!header.is_known)
+            break;
+        *root = (struct chain_tip){.id = header.parent, .height = root->height - 1};
+    }
+    return true;
+}
+
 bool rpc_invalid_tips(struct rpc_client *client, struct rpc_invalid_tips *invalid,
                       struct rpc_failure *failure)
 {
     json_t *tips;
+    unsigned calls_left = 2000;
+    bool ok = true;
     *invalid = (struct rpc_invalid_tips){0};
     if (!call_if_offered(client, &tips, failure, "getchaintips"))
         return false;
     /* Nodes list them highest first. */
-    for (size_t i = 0; i < json_array_size(tips) && invalid->count < RPC_INVALID_TIPS_MAX; i++) {
+    for (size_t i = 0; ok && i < json_array_size(tips) && invalid->count < RPC_INVALID_TIPS_MAX;
+         i++) {
         struct chain_tip *tip = &invalid->tips[invalid->count];
         const char *status;
         const char *hash;
@@ -267,10 +292,13 @@ bool rpc_invalid_tips(struct rpc_client *client, struct rpc_invalid_tips *invali
             strcmp(status, "invalid") != 0 || !block_display_parse(tip->id.bytes, hash))
             continue;
         tip->height = (uint32_t)number_in(json_array_get(tips, i), "height");
-        invalid->count++;
+        struct chain_tip *root = &invalid->roots[invalid->count++];
+        *root = *tip;
+        ok = find_root(client, root, &calls_left, failure,
+                       number_in(json_array_get(tips, i), "branchlen"));
     }
     json_decref(tips);
-    return true;
+    return ok;
 }
 
 bool rpc_follows_any(struct rpc_client *client, bool *follows, struct rpc_failure *failure,
@@ -279,7 +307,7 @@ bool rpc_follows_any(struct rpc_client *client, bool *follows, struct rpc_failur
     *follows = false;
     for (size_t i = 0; i < invalid->count && !*follows; i++) {
         struct rpc_place place;
-        if (!rpc_place(client, &place, failure, &invalid->tips[i].id, invalid->tips[i].height))
+        if (!rpc_place(client, &place, failure, &invalid->roots[i].id, invalid->roots[i].height))
             return false;
         *follows = place.standing == RPC_ON_CHAIN;
     }

@@ -43,6 +43,7 @@ struct rpc_header {
     bool is_known;         /* if not, the rest is zero */
     int64_t confirmations; /* 1 for the tip; below that off the best chain */
     uint32_t version;
+    uint32_t time;
     double work;            /* as in chain_tip */
     struct block_id parent; /* zero for the genesis block */
 };
@@ -72,17 +73,18 @@ enum {
     RPC_INVALID_TIPS_MAX = 8
 };
 
-/* The ends of the highest branches that a node holds to be invalid. */
+/* The highest branches that a node holds to be invalid. */
 struct rpc_invalid_tips {
     size_t count;
     struct chain_tip tips[RPC_INVALID_TIPS_MAX];
+    struct chain_tip roots[RPC_INVALID_TIPS_MAX]; /* each one's first block, or the lowest found */
 };
 
 /* A node that does not offer getchaintips names none. */
 MUST_USE bool rpc_invalid_tips(struct rpc_client *client, struct rpc_invalid_tips *invalid,
                                struct rpc_failure *failure);
 
-/* Whether the node's best chain holds any of another node's invalid tips. */
+/* Whether the node's best chain runs through any of another node's invalid branches. */
 MUST_USE bool rpc_follows_any(struct rpc_client *client, bool *follows, struct rpc_failure *failure,
                               const struct rpc_invalid_tips *invalid);
 

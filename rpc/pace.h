@@ -5,7 +5,8 @@
 
 /* Zeroed, it holds no call back. */
 struct rpc_pace {
-    double gap;    /* between calls: doubles when too short, and shrinks as calls pass */
+    double
+        gap; /* between calls: doubles when too short, up to a second, and shrinks as calls pass */
     double pause;  /* after a refusal: doubles while they go on; 0 once a call has passed */
     double resume; /* when the pause ends */
     double next;   /* the first turn that is not taken */

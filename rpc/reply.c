@@ -18,7 +18,9 @@ static const char *remedy(const char *method, int code, const char *message)
     case RPC_CODE_WARMING_UP:
         return "; wait until it has started";
     case RPC_CODE_NO_METHOD:
-        return is_template ? no_payee : "; check that the URL is a full node's";
+        return is_template ? "; a gateway may not pass it on, and a node that builds the coinbase "
+                             "offers it only with an address to pay (mineraddress or miner_address)"
+                           : "; check that the URL is a full node's";
     case RPC_CODE_NO_MINER_ADDRESS: /* Zebra gives it for passing conditions too */
         return is_template && strstr(message, "miner parameters") ? no_payee : "";
     default:

@@ -97,7 +97,8 @@ static bool read_table(struct table *table, struct error *error, const char *roo
     return !table->is_short || error_set(error, "out of memory");
 }
 
-static bool consult(struct table *table, struct node_error *error, struct session *session)
+static bool consult(struct table *table, struct node_error *error, struct session *session,
+                    bool is_disputed)
 {
     struct error doubt;
     if (!session_check_synced(session, &doubt, error))
@@ -118,7 +119,8 @@ static bool consult(struct table *table, struct node_error *error, struct sessio
             return false;
         for (size_t i = 0; i < count; i++) {
             rows[i]->outcome = outcome_at(&rows[i]->outcome, &places[i], session->chain.maturity);
-            rows[i]->is_checked = outcome_is_known(&places[i]);
+            rows[i]->is_checked =
+                is_disputed ? places[i].standing == RPC_ON_CHAIN : outcome_is_known(&places[i]);
         }
     }
     return true;
@@ -135,7 +137,13 @@ static void check_table(struct table *table, const struct options *options)
     }
     for (size_t i = 0; i < best.count; i++) {
         struct node_error cause;
-        if (!consult(table, &cause, &best.sessions[i]))
+        if (best.is_disputed[i])
+            error_format(
+                &why,
+                "%s has declared another node's longer chain invalid, and is believed; see "
+                "both nodes' logs and versions",
+                best.sessions[i].endpoint->url);
+        if (!consult(table, &cause, &best.sessions[i], best.is_disputed[i]))
             why = cause.failure.error;
         rpc_close(best.sessions[i].client);
     }
@@ -143,7 +151,7 @@ static void check_table(struct table *table, const struct options *options)
     for (size_t i = 0; i < table->count; i++)
         unchecked += !table->rows[i].is_checked;
     if (unchecked > 0)
-        log_warn("%zu of these states are as last recorded, and may have changed: %s", unchecked,
+        log_warn("%zu of these states are not confirmed, and may be out of date: %s", unchecked,
                  why.text);
 }
 

@@ -43,6 +43,16 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
     return memcmp(&own->id, &other->id, sizeof own->id) < 0;
 }
 
+static bool is_outworked(const struct candidate *candidates, size_t count,
+                         const struct session *session)
+{
+    for (size_t i = 0; i < count; i++)
+        if (chain_key_equal(&candidates[i].session.key, &session->key) &&
+            failover_is_ahead(&candidates[i].session.identity.tip, &session->identity.tip))
+            return true;
+    return false;
+}
+
 void best_chains_find(struct best_chains *best, struct error *why, const struct options *options,
                       const struct locate_nodes *endpoints)
 {
@@ -71,9 +81,11 @@ void best_chains_find(struct best_chains *best, struct error *why, const struct 
             if (chain_key_equal(&candidates[j].session.key, &candidates[i].session.key) &&
                 (winner == count || is_better(&candidates[j], &candidates[winner])))
                 winner = j;
-        if (winner == i)
-            best->sessions[best->count++] = candidates[i].session;
-        else
+        if (winner != i) {
             rpc_close(candidates[i].session.client);
+            continue;
+        }
+        best->is_disputed[best->count] = is_outworked(candidates, count, &candidates[i].session);
+        best->sessions[best->count++] = candidates[i].session;
     }
 }

@@ -8,6 +8,7 @@
 /* One identified session for each chain that the nodes serve. */
 struct best_chains {
     struct session sessions[OPTIONS_URLS_MAX];
+    bool is_disputed[OPTIONS_URLS_MAX]; /* a chain with more work was passed over as invalid */
     size_t count;
 };
 

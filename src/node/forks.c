@@ -7,6 +7,7 @@
 enum {
     SPREADING = 1,
     ASK_AGAIN = 10,
+    ASK_SELDOM = 600, /* while no later node is ahead */
 };
 
 static void ask(struct forks *forks, struct nodes *nodes, size_t node, struct rpc_client *client,
@@ -14,8 +15,8 @@ static void ask(struct forks *forks, struct nodes *nodes, size_t node, struct rp
 {
     struct rpc_invalid_tips invalid = {0};
     double now = clock_now();
-    uint32_t lead;
-    if (!nodes_disagree(nodes, &lead, node)) {
+    enum nodes_rivalry rivalry = nodes_rivalry(nodes, node);
+    if (rivalry == NODES_AGREE) {
         if (forks->differs_since != 0)
             nodes_report_invalid_tips(nodes, node, &invalid);
         forks->differs_since = forks->asked = 0;
@@ -24,8 +25,10 @@ static void ask(struct forks *forks, struct nodes *nodes, size_t node, struct rp
     if (forks->differs_since == 0)
         forks->differs_since = now;
     double interval = block_id_equal(tip, &forks->asked_tip) ? ASK_AGAIN : SPREADING;
+    if (rivalry == NODES_DIFFER)
+        interval = ASK_SELDOM;
     struct rpc_failure failure;
-    if ((lead <= 1 && now < forks->differs_since + SPREADING) ||
+    if ((rivalry != NODES_FAR_AHEAD && now < forks->differs_since + SPREADING) ||
         (forks->asked != 0 && now < forks->asked + interval) ||
         !rpc_invalid_tips(client, &invalid, &failure))
         return;
@@ -37,7 +40,7 @@ static void ask(struct forks *forks, struct nodes *nodes, size_t node, struct rp
 static bool are_same(const struct rpc_invalid_tips *a, const struct rpc_invalid_tips *b)
 {
     for (size_t i = 0; i < a->count && a->count == b->count; i++)
-        if (!block_id_equal(&a->tips[i].id, &b->tips[i].id))
+        if (!block_id_equal(&a->roots[i].id, &b->roots[i].id))
             return false;
     return a->count == b->count;
 }

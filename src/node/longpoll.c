@@ -8,6 +8,7 @@
 
 /* Keeps a node that answers at once from being asked without a pause. */
 static const double SHORTEST_POLL = 0.05;
+static const double LONGEST_PAUSE = 10; /* after failures; the ordinary poll goes on meanwhile */
 
 struct longpoll {
     struct nodes *nodes;
@@ -19,9 +20,7 @@ struct longpoll {
 /* Returns the id for the next poll, or NULL. */
 static char *poll_once(struct longpoll *longpoll, const char *id)
 {
-    const struct nodes_chain *chain = nodes_chain(longpoll->nodes);
-    if (!chain)
-        return NULL;
+    const struct nodes_chain *chain = nodes_await_chain(longpoll->nodes);
     struct rpc_failure failure;
     json_t *template = rpc_fetch_template(longpoll->client, &failure, &chain->chain, id);
     const char *next = json_string_value(json_object_get(template, "longpollid"));
@@ -45,7 +44,8 @@ static void *run(void *argument)
         free(id);
         id = next;
         failures = id ? 0 : failures + 1;
-        clock_sleep(id ? fmax(0, start + SHORTEST_POLL - clock_now()) : clock_backoff(failures));
+        clock_sleep(id ? fmax(0, start + SHORTEST_POLL - clock_now())
+                       : fmin(SHORTEST_POLL * exp2(failures), LONGEST_PAUSE));
     }
     return NULL;
 }

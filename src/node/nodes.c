@@ -168,7 +168,7 @@ bool nodes_check_payee(struct nodes *nodes, struct error *error, size_t node,
     return node == 0 || is_same ||
            error_set(error,
                      "not mining on this node: it pays %s, and the first node has not shown that "
-                     "payee; give --coinbase-addr, and have every node pay that address",
+                     "payee; give a transparent --coinbase-addr, and have every node pay it",
                      job->payee_text);
 }
 
@@ -252,20 +252,24 @@ bool nodes_have_started(struct nodes *nodes)
     return has_started;
 }
 
-bool nodes_disagree(struct nodes *nodes, uint32_t *lead, size_t node)
+static enum nodes_rivalry compare(const struct chain_tip *own, const struct chain_tip *other)
 {
-    const struct failover_node *own = &nodes->states[node];
-    bool differs = false;
-    *lead = 0;
+    if (failover_is_ahead(other, own))
+        return other->height > own->height + 1 ? NODES_FAR_AHEAD : NODES_AHEAD;
+    return block_id_equal(&own->id, &other->id) ? NODES_AGREE : NODES_DIFFER;
+}
+
+enum nodes_rivalry nodes_rivalry(struct nodes *nodes, size_t node)
+{
+    enum nodes_rivalry most = NODES_AGREE;
     pthread_mutex_lock(&nodes->lock);
-    for (size_t i = node + 1; i < nodes->count && own->has_tip; i++) {
-        const struct failover_node *other = &nodes->states[i];
-        differs |= other->has_tip && !block_id_equal(&other->tip.id, &own->tip.id);
-        if (other->tip.height > own->tip.height + *lead)
-            *lead = other->tip.height - own->tip.height;
+    for (size_t i = node + 1; i < nodes->count && nodes->states[node].has_tip; i++) {
+        enum nodes_rivalry rivalry = compare(&nodes->states[node].tip, &nodes->states[i].tip);
+        if (nodes->states[i].has_tip && rivalry > most)
+            most = rivalry;
     }
     pthread_mutex_unlock(&nodes->lock);
-    return differs;
+    return most;
 }
 
 void nodes_report_invalid_tips(struct nodes *nodes, size_t node,
@@ -273,7 +277,14 @@ void nodes_report_invalid_tips(struct nodes *nodes, size_t node,
 {
     pthread_mutex_lock(&nodes->lock);
     nodes->rows[node].invalid = *invalid;
-    pthread_mutex_unlock(&nodes->lock);
+    /* A node that is down cannot be asked, so it is judged by the height of its last tip. */
+    for (size_t i = node + 1; i < nodes->count; i++) {
+        struct failover_node *other = &nodes->states[i];
+        for (size_t branch = 0; other->is_silent && branch < invalid->count; branch++)
+            other->is_invalid |= other->tip.height >= invalid->roots[branch].height &&
+                                 other->tip.height <= invalid->tips[branch].height;
+    }
+    publish_and_unlock(nodes);
 }
 
 struct rpc_invalid_tips nodes_invalid_tips(struct nodes *nodes, size_t judge)

@@ -66,8 +66,16 @@ enum exit_code nodes_report_error(struct nodes *nodes, size_t node, const struct
 /* Whether any node has given a job yet. */
 bool nodes_have_started(struct nodes *nodes);
 
-/* Whether a later node has another tip. `lead` is the most blocks by which one is ahead. */
-bool nodes_disagree(struct nodes *nodes, uint32_t *lead, size_t node);
+/* How the later nodes' tips compare with this node's, at most. */
+enum nodes_rivalry {
+    NODES_AGREE,
+    NODES_DIFFER,
+    NODES_AHEAD,
+    NODES_FAR_AHEAD, /* by more than a block */
+};
+
+enum nodes_rivalry nodes_rivalry(struct nodes *nodes, size_t node);
+
 void nodes_report_invalid_tips(struct nodes *nodes, size_t node,
                                const struct rpc_invalid_tips *invalid);
 

@@ -137,6 +137,16 @@ static bool learn_tip(struct poller *poller, struct node_error *error, const str
     return true;
 }
 
+/* A node may have stalled long before this run began. */
+static void learn_tip_age(struct poller *poller, const struct block_job *job)
+{
+    struct rpc_header tip;
+    struct rpc_failure failure;
+    if (!poller->job && poller->session.chain.network == BLOCK_MAIN && job->height > 1 &&
+        rpc_header(poller->session.client, &tip, &failure, &job->parent) && tip.time)
+        sync_note_age(&poller->session.progress, (double)job->time - tip.time, clock_now());
+}
+
 /* Nothing is hashed for a node until it has approved a block of this kind. */
 static bool prove(struct poller *poller, struct node_error *error, const struct block_job *job)
 {
@@ -160,11 +170,11 @@ static bool check_submission(struct poller *poller, struct node_error *error)
     return poller->may_submit;
 }
 
-/* Without --coinbase-addr, each node that builds the coinbase pays whom it likes. */
+/* Unless its payee could be checked, a node that builds the coinbase pays whom it likes. */
 static bool check_payee(struct poller *poller, struct node_error *error,
                         const struct block_job *job)
 {
-    return poller->miner->options->coinbase_addr || !job->node_coinbase ||
+    return job->payee == BLOCK_PAYEE_CHECKED || !job->node_coinbase ||
            nodes_check_payee(poller->nodes, &error->failure.error, poller->node, job) ||
            node_error_set(error, NODE_MISCONFIGURED, "%s", error->failure.error.text);
 }
@@ -211,6 +221,7 @@ static bool report(struct poller *poller, struct node_error *error, const struct
     bool is_new_tip = !last || !block_id_equal(&block->parent, &last->parent);
     bool was_proven = poller->is_proven && last && block_pow_equal(&block->pow, &last->pow);
     struct error doubt;
+    learn_tip_age(poller, block);
     if (!learn_tip(poller, error, block) || !session_check_synced(session, &doubt, error) ||
         !check_payee(poller, error, block) ||
         !session_check_turn(session, error, &block->parent, block->height) ||
@@ -341,6 +352,7 @@ static bool step(struct poller *poller, struct node_error *error, bool has_news)
 static void handle_error(struct poller *poller, const struct node_error *error)
 {
     poller->identified = 0;
+    poller->forks.checked_tip = (struct block_id){{0}};
     poller->is_proven &= node_error_is_silence(error) || error->kind == NODE_PAUSED;
 
     double now = clock_now();
@@ -371,6 +383,16 @@ static void handle_success(struct poller *poller)
     poller->has_warned = doubt[0];
 }
 
+static void check_forks(struct poller *poller)
+{
+    if (poller->identified == 0)
+        return;
+    start_watching(poller, &poller->tip.id);
+    forks_check(&poller->forks, poller->nodes, poller->node, poller->session.client,
+                &poller->tip.id);
+    stop_watching(poller);
+}
+
 static void *run(void *argument)
 {
     struct poller *poller = argument;
@@ -380,12 +402,11 @@ static void *run(void *argument)
         struct node_error error;
         poller->is_overtaken = false;
         bool ok = step(poller, &error, has_news);
+        if (!poller->is_overtaken && (ok || rpc_was_answered(&error.failure)))
+            check_forks(poller);
         has_news = poller->is_overtaken;
         if (has_news)
             continue;
-        if (poller->identified != 0 && (ok || rpc_was_answered(&error.failure)))
-            forks_check(&poller->forks, poller->nodes, poller->node, poller->session.client,
-                        &poller->tip.id);
         if (ok)
             handle_success(poller);
         else

@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    HTTP_TOO_LARGE = 413
+};
+
 bool node_error_from_call(struct node_error *error)
 {
     const struct rpc_failure *failure = &error->failure;
@@ -211,7 +215,11 @@ bool session_check_proposal(struct session *session, struct node_error *error,
         return true;
     struct rpc_reason reason;
     if (!rpc_propose(session->client, &reason, &error->failure, job))
-        return is_unsupported(error);
+        return error->failure.fault != RPC_REFUSED && error->failure.code == HTTP_TOO_LARGE
+                   ? node_error_set(error, NODE_MISCONFIGURED,
+                                    "a found block would not reach the node: %s",
+                                    error->failure.error.text)
+                   : is_unsupported(error);
     const char *advice = session->chain.advice;
     return !reason.text[0] ||
            node_error_set(error, NODE_REJECTS,

@@ -2,16 +2,22 @@
 
 #include <math.h>
 
-/* A main network is not without a block for this many spacings, nor for this many seconds. */
+/* A main network is not without a block for this many spacings, within these seconds. */
 enum {
     STALL_SPACINGS = 30,
     STALL_MIN = 1800,
+    STALL_MAX = 7200,
 };
 
 void sync_note_height(struct sync_progress *progress, uint32_t height, double now)
 {
     if (progress->since == 0 || height != progress->height)
-        *progress = (struct sync_progress){height, now};
+        *progress = (struct sync_progress){height, now, now};
+}
+
+void sync_note_age(struct sync_progress *progress, double age, double now)
+{
+    progress->mined = fmin(progress->mined, now - age);
 }
 
 enum sync_state sync_judge(const struct sync_progress *progress, struct error *why,
@@ -44,7 +50,8 @@ enum sync_state sync_judge(const struct sync_progress *progress, struct error *w
         return SYNC_DOUBTFUL;
     }
     if (chain->network == BLOCK_MAIN && chain->spacing &&
-        still > fmax(STALL_MIN, (double)STALL_SPACINGS * chain->spacing)) {
+        now - progress->mined >
+            fmin(STALL_MAX, fmax(STALL_MIN, (double)STALL_SPACINGS * chain->spacing))) {
         error_format(why,
                      "the node has had no new block for far longer than the chain's spacing, so "
                      "it may have stalled at height %u; check its peers and its log",

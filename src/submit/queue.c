@@ -253,7 +253,8 @@ void queue_note_tip(struct queue *queue, size_t node, const struct block_id *tip
     queue->tips[node] = *tip;
     for (struct queue_entry *entry = first(queue); entry; entry = TAILQ_NEXT(entry, link)) {
         struct submission *submission = &entry->submissions[node];
-        if (!isinf(submission->due) && block_id_equal(&entry->block->parent, tip))
+        bool is_wanted = !isinf(submission->due) || entry->outcome.state == BLOCK_ACCEPTED;
+        if (is_wanted && block_id_equal(&entry->block->parent, tip))
             *submission = (struct submission){.is_foreign = submission->is_foreign};
     }
 }

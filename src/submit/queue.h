@@ -92,7 +92,8 @@ void queue_report(struct queue *queue, const struct attempt *attempt, const stru
 void queue_report_audit(struct queue *queue, const struct attempt *attempt,
                         const struct rpc_place *place, unsigned maturity, double now);
 
-/* The node is at this tip. A block that it could not judge for want of that parent is due at once.
+/* The node is at this tip. A block on that parent is due at once if the node has yet to judge it,
+ * or if it is accepted: the node has then lost it.
  */
 void queue_note_tip(struct queue *queue, size_t node, const struct block_id *tip);
 

@@ -45,19 +45,52 @@ def test_work_counts_before_height(adit, pair):
     Miner(adit, *urls(longer, heavier)).wait_for_hashing(11)
 
 
+@pytest.mark.parametrize("replaced", [0, 10], ids=["same branch", "another tip on it"])
 @pytest.mark.threads
-def test_a_chain_that_the_first_node_calls_invalid_is_not_followed(adit, pair):
+def test_a_chain_that_the_first_node_calls_invalid_is_not_followed(adit, pair, replaced):
     first, backup = pair
     for node in pair:
         node.mine(60)
     first.rpc("invalidateblock", first.rpc("getblockhash", 31))
-    backup.mine(5)
+    backup.mine(replaced + 5, replaced, miner="other")
     miner = Miner(adit, *urls(first, backup))
     miner.run.wait_for_log("declared invalid")
     miner.wait_for_hashing(31)
     assert node_states(miner) == ["in use", "standby"]
     first.stop()
     miner.wait_for_rest()
+
+
+def test_a_dead_backups_chain_may_be_declared_invalid(adit, pair):
+    first, backup = pair
+    for node in pair:
+        node.mine(20)
+    miner = Miner(adit, *urls(first, backup))
+    wait_until(lambda: node_states(miner) == ["in use", "standby"], "both nodes")
+    backup.stop()
+    wait_until(lambda: node_states(miner)[1] == "down", "the backup to be missed")
+    first.rpc("invalidateblock", first.rpc("getblockhash", 11))
+    miner.wait_for_hashing(11)
+
+
+def test_a_node_that_forgot_a_block_gets_it_again_though_it_trails(adit, start_node, start_proxy):
+    node, backup, amnesiac = (start_node(credentials=LOGIN) for _ in range(3))
+    first = start_proxy(node.rpc, LOGIN)
+    for each in node, backup:
+        each.rpc("getblocktemplate", {"rules": ["segwit"]})
+    first.inject(
+        faults.before(lambda: [each.change(bits=HARD) for each in (node, backup)]),
+        "submitblock",
+        times=1,
+    )
+    miner = Miner(adit, *urls(first, backup))
+    found = backup.wait_for_block()
+    miner.wait_for_hashing(2)
+    backup.stop()
+    first.down()
+    first.upstream = amnesiac.rpc
+    first.up()
+    assert amnesiac.wait_for_block() == found
 
 
 def test_a_backup_that_missed_an_upgrade_cannot_condemn_the_first_nodes_chain(adit, pair):
@@ -94,8 +127,9 @@ def test_the_list_of_blocks_does_not_depend_on_the_order_of_the_nodes(adit, star
     else:
         other.mine(5, replacing=2)
     for nodes in (one, other), (other, one):
-        states = [each["state"] for each in adit.blocks(*urls(*nodes)).values()]
-        assert states == ["accepted", "orphaned", "orphaned"]
+        listed = adit.blocks(*urls(*nodes)).values()
+        assert [each["state"] for each in listed] == ["accepted", "orphaned", "orphaned"]
+        assert [each["checked"] for each in listed] == [True, not is_invalid, not is_invalid]
 
 
 def test_real_nodes_on_a_dead_fork(adit, start_real):

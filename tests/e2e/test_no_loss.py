@@ -18,6 +18,15 @@ OWN_TROUBLE = {
 }
 
 
+REFUSALS = {
+    "403": faults.reply(Reply(403)),
+    "405": faults.reply(Reply(405)),
+    "not found": faults.rpc_error(-32601, "Method not found"),
+    "a gateway's invalid request": faults.rpc_error(-32600, "Unsupported method"),
+    "a gateway's own number": faults.rpc_error(-32604, "Not on your plan"),
+}
+
+
 def strand(adit, proxy, *args, layout=CHAINS["myriadcoin"].layout):
     """Leave a new block pending, and give its id."""
     known = set(submitted(proxy, layout))
@@ -105,12 +114,32 @@ def test_a_journal_whose_disk_is_mounted_late_is_replayed(adit, start_node, star
     assert node.wait_for_block() == found
 
 
-@pytest.mark.parametrize("fault", [faults.reply(Reply(403)), faults.rpc_error(-32601, "No")])
+@pytest.mark.parametrize("fault", REFUSALS.values(), ids=REFUSALS)
 def test_nothing_is_hashed_for_a_node_that_forbids_submission(adit, start_node, start_proxy, fault):
     proxy = start_proxy(start_node().rpc)
     proxy.inject(fault, "may_submit")
     assert "submitblock" in adit.run(*CPU, *proxy.args).expect(Exit.NODE).log
     assert not proxy.calls("submitblock")
+
+
+@pytest.mark.parametrize("fault", REFUSALS.values(), ids=REFUSALS)
+def test_optional_calls_may_be_refused_in_any_way(adit, start_node, start_proxy, fault):
+    node = start_node()
+    proxy = start_proxy(node.rpc)
+    for method in "getinfo", "getblockheader", "getzmqnotifications":
+        proxy.inject(fault, method)
+    node.generate(adit, 2, *proxy.args)
+
+
+def test_mining_stops_when_blocks_outgrow_a_proxy(adit, start_node, start_proxy):
+    node = start_node(network="main", bits=HARD)
+    proxy = start_proxy(node.rpc)
+    miner = Miner(adit, *proxy.args, *node.payout)
+    miner.wait_for_hashing()
+    proxy.inject(faults.reply(Reply(413)), "proposal")
+    node.mine()
+    miner.run.wait_for_log("would not reach the node")
+    miner.wait_for_rest()
 
 
 def test_mining_stops_when_a_restarted_node_forbids_submission(adit, start_node, start_proxy):

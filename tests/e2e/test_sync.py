@@ -27,6 +27,11 @@ def test_a_node_that_stands_behind_its_headers_is_mined_with_a_warning(adit, sta
     running.wait_for_log("work for height")
 
 
+def test_a_node_that_stalled_before_the_run_is_doubted_at_once(adit, start_node):
+    node = start_node(network="main", bits=HARD, tip_age=3 * 3600)
+    adit.start(*CPU, *node.args, *node.payout).wait_for_log("warning: .*may have stalled")
+
+
 def test_an_estimate_that_is_only_the_best_header_is_taken_as_such(adit, start_node, start_proxy):
     node = start_node("zcash", network="main")
     proxy = start_proxy(node.rpc)

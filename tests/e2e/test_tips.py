@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from harness import CPU, HARD, Miner, faults, wait_until
+from node.web import Reply
 
 POLL_SECONDS = 0.1
 NO_REFRESH = ("--refresh", 3600)
@@ -117,18 +118,19 @@ def test_long_polls_come_one_at_a_time(adit, start_node, start_proxy):
     assert not overlaps
 
 
-@pytest.mark.parametrize("trouble", ["silent", "failing"])
+@pytest.mark.parametrize("trouble", ["silent", "failing", "limited"])
 def test_the_poll_stands_behind_the_long_poll(adit, start_node, start_proxy, cleanup, trouble):
     node, release = start_node(bits=HARD), threading.Event()
     cleanup.callback(release.set)
     proxy = start_proxy(node.rpc)
-    fault = faults.hold(release) if trouble == "silent" else faults.BUSY
+    limited = faults.reply(Reply(429))
+    fault = {"silent": faults.hold(release), "failing": faults.BUSY, "limited": limited}[trouble]
     injection = proxy.inject(fault, "longpoll")
     adit.start(*CPU, *proxy.args, "--longpoll", *NO_REFRESH)
     wait_until(lambda: injection.hits, "a long poll")
     node.ease()
     wait_until(lambda: len(node.mined) > 5, "blocks")
-    assert trouble == "failing" or injection.hits == 1
+    assert trouble != "silent" or injection.hits == 1
 
 
 def test_the_template_of_a_long_poll_is_used(adit, start_node, start_proxy, cleanup):
