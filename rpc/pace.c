@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const double GAP_FIRST = 0.125, GAP_MOST = 1, GAP_SHRINK = 0.995, GAP_LEAST = 0.01;
+static const double GAP_FIRST = 0.125, GAP_MOST = 3, GAP_SHRINK = 0.995, GAP_LEAST = 0.01;
 static const double PAUSE_FIRST = 0.25, PAUSE_MOST = 30;
 static const double RETRY_AFTER_MOST = 600; /* so that a wrong date cannot stop a miner for good */
 

@@ -6,7 +6,7 @@
 /* Zeroed, it holds no call back. */
 struct rpc_pace {
     double
-        gap; /* between calls: doubles when too short, up to a second, and shrinks as calls pass */
+        gap; /* between calls: doubles when too short, up to 3, and shrinks as calls pass */
     double pause;  /* after a refusal: doubles while they go on; 0 once a call has passed */
     double resume; /* when the pause ends */
     double next;   /* the first turn that is not taken */

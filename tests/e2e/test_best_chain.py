@@ -75,18 +75,18 @@ def test_a_dead_backups_chain_may_be_declared_invalid(adit, pair):
 
 def test_a_node_that_forgot_a_block_gets_it_again_though_it_trails(adit, start_node, start_proxy):
     node, backup, amnesiac = (start_node(credentials=LOGIN) for _ in range(3))
-    first = start_proxy(node.rpc, LOGIN)
-    for each in node, backup:
-        each.rpc("getblocktemplate", {"rules": ["segwit"]})
-    first.inject(
-        faults.before(lambda: [each.change(bits=HARD) for each in (node, backup)]),
-        "submitblock",
-        times=1,
+    first, second = start_proxy(node.rpc, LOGIN), start_proxy(backup.rpc, LOGIN)
+    hard_after_one = faults.edit_result(
+        lambda job: job | ({"bits": f"{HARD:x}"} if job["height"] > 1 else {})
     )
-    miner = Miner(adit, *urls(first, backup))
+    for proxy in first, second:
+        proxy.inject(hard_after_one, "getblocktemplate")
+    miner = Miner(adit, *urls(first, second))
     found = backup.wait_for_block()
+    assert node.wait_for_block() == found
     miner.wait_for_hashing(2)
-    backup.stop()
+    wait_until(lambda: node_states(miner) == ["in use", "standby"], "both nodes")
+    second.down()
     first.down()
     first.upstream = amnesiac.rpc
     first.up()
