@@ -295,7 +295,7 @@ class RealNode:
     def mine(self, count: int = 1, address: str | None = None) -> list[str]:
         """Have the node mine blocks itself, and return their ids."""
         if self.software.family is not Family.CORE:
-            return list(self.rpc("generate", count))
+            return [self.rpc("generate", 1)[0] for _ in range(count)]
         payee, tries = address or self.address, 10**9
         return list(self.rpc("generatetoaddress", count, payee, tries, *self.software.mine_args))
 
