@@ -127,7 +127,7 @@ static bool read_address(const struct block_chain *chain, struct block_payout *p
         return false;
     if (is_shielded(chain, &decoded)) {
         payout->kind = BLOCK_PAYOUT_SHIELDED;
-        return true;
+        return block_shielded_address(&payout->shielded, error, &decoded.bech32);
     }
     struct block_destination to = {.kind = kind_on(chain, &decoded), .size = HASH_SIZE};
     if (to.kind == BLOCK_SCRIPT_OTHER)

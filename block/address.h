@@ -3,6 +3,7 @@
 
 #include "block/chain.h"
 #include "block/script.h"
+#include "block/shielded.h"
 
 enum {
     BLOCK_ADDRESS_SIZE = 512
@@ -20,6 +21,7 @@ struct block_payout {
     char address[BLOCK_ADDRESS_SIZE];
     uint8_t script[BLOCK_SCRIPT_MAX];
     size_t script_size;
+    struct block_shielded_keys shielded;
 };
 
 /* False for a chain without address prefixes. Then ask the node's validateaddress, and use

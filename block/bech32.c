@@ -79,6 +79,12 @@ bool block_bech32_decode(struct block_bech32 *decoded, struct error *error, cons
     return true;
 }
 
+size_t block_bech32_bytes(const struct block_bech32 *decoded, uint8_t bytes[BLOCK_BECH32_SIZE])
+{
+    regroup(bytes, 8, decoded->groups, decoded->count, 5);
+    return decoded->count * 5 / 8;
+}
+
 bool block_bech32_witness(const struct block_bech32 *decoded, unsigned *version,
                           uint8_t program[40], size_t *size, struct error *error)
 {

@@ -18,6 +18,9 @@ struct block_bech32 {
 MUST_USE bool block_bech32_decode(struct block_bech32 *decoded, struct error *error,
                                   const char *text);
 
+/* The data as whole bytes, without any bits that are left over. Returns their number. */
+size_t block_bech32_bytes(const struct block_bech32 *decoded, uint8_t bytes[BLOCK_BECH32_SIZE]);
+
 /* Reads a witness address: its version, 0 to 16, and its program, 2 to 40 bytes. */
 MUST_USE bool block_bech32_witness(const struct block_bech32 *decoded, unsigned *version,
                                    uint8_t program[40], size_t *size, struct error *error);

@@ -35,7 +35,7 @@ struct block_split_coinbase {
 enum block_payee {
     BLOCK_PAYEE_CHECKED,   /* the reward goes to the user's address */
     BLOCK_PAYEE_NODE,      /* no address was given, and the node's coinbase pays `payee_text` */
-    BLOCK_PAYEE_SHIELDED,  /* the node's coinbase pays a shielded address: not checkable */
+    BLOCK_PAYEE_SHIELDED,  /* the node's coinbase pays a shielded address that was not checked */
     BLOCK_PAYEE_THROWAWAY, /* regtest without an address: P2SH of OP_TRUE, which anyone can spend */
 };
 
@@ -54,7 +54,7 @@ struct block_job {
     uint64_t reward;          /* the miner's part with fees, in the smallest unit; 0 if unknown */
     size_t transaction_count; /* without the coinbase */
     enum block_payee payee;
-    char payee_text[BLOCK_ADDRESS_SIZE]; /* an address, or "a shielded address (not checkable)" */
+    char payee_text[BLOCK_ADDRESS_SIZE]; /* an address, or words for a shielded one */
     bool node_coinbase;                  /* the node built it, so it has no signature of ours */
     bool takes_proposals;                /* the node announces proposal mode */
     const char *workid;                  /* or NULL; to be sent back with a block or a proposal */

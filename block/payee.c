@@ -57,6 +57,25 @@ bool block_payee_choose(struct block_job *job, struct block_coinbase *coinbase, 
     return true;
 }
 
+/* The transparent outputs of such a coinbase all belong to funds. */
+static bool check_shielded(struct block_job *job, const struct block_coinbase_view *coinbase,
+                           const struct block_payout *payout)
+{
+    job->reward = coinbase->shielded_value;
+    if (block_shielded_share_key(&coinbase->recipients, &payout->shielded)) {
+        job->payee = BLOCK_PAYEE_CHECKED;
+        memcpy(job->payee_text, payout->address, sizeof job->payee_text);
+        return true;
+    }
+    bool is_given = payout->kind == BLOCK_PAYOUT_SHIELDED;
+    const char *text = is_given ? "another shielded address" : "a shielded address";
+    if (coinbase->recipients.is_partial)
+        text = "a shielded address (not checkable)";
+    job->payee = BLOCK_PAYEE_SHIELDED;
+    snprintf(job->payee_text, sizeof job->payee_text, "%s", text);
+    return is_given && coinbase->recipients.is_partial;
+}
+
 bool block_payee_check(struct block_job *job, struct error *error,
                        const struct block_coinbase_view *coinbase,
                        const struct block_job_settings *settings)
@@ -65,11 +84,7 @@ bool block_payee_check(struct block_job *job, struct error *error,
     const struct block_payout *payout = settings->payout;
     bool as_asked;
     if (coinbase->shielded) {
-        /* Its transparent outputs all belong to funds. */
-        job->payee = BLOCK_PAYEE_SHIELDED;
-        snprintf(job->payee_text, sizeof job->payee_text, "a shielded address (not checkable)");
-        job->reward = coinbase->shielded_value;
-        as_asked = payout->kind == BLOCK_PAYOUT_SHIELDED;
+        as_asked = check_shielded(job, coinbase, payout);
     } else {
         const struct block_output *output =
             chain->miner_output == BLOCK_MINER_FIRST ? &coinbase->first : &coinbase->largest;

@@ -119,42 +119,58 @@ static uint64_t take_inflow(struct block_cursor *cursor)
     return inflow;
 }
 
-/* Skips a list of items of one size, and returns their number. */
-static uint64_t skip_items(struct block_cursor *cursor, size_t size)
+/* Takes a list of shielded outputs of one size, and returns their number. */
+static uint64_t take_outputs(struct block_cursor *cursor, struct block_coinbase_view *view,
+                             enum block_pool pool, size_t size)
 {
     uint64_t count = block_take_count(cursor);
-    cursor->failed |= count > cursor->left;
-    block_take(cursor, count * size);
+    for (uint64_t i = 0; i < count && !cursor->failed; i++) {
+        const uint8_t *output = block_take(cursor, size);
+        if (output)
+            block_shielded_recover(&view->recipients, pool, output);
+    }
     return count;
 }
 
-/* A coinbase spends nothing, so its Sapling bundle has only outputs. Every later pool has bundles
- * of Orchard's form. */
-static uint64_t read_shielded_value(struct block_cursor cursor, uint32_t version)
+/* A coinbase spends nothing, so its Sapling bundle has only outputs. */
+static void read_sapling(struct block_cursor *cursor, struct block_coinbase_view *view)
 {
-    uint64_t value = 0;
-    if (version == SAPLING_VERSION)
-        value = take_inflow(&cursor);
-    if (version < FIRST_DIGEST_VERSION)
-        return cursor.failed ? 0 : value;
+    bool is_inline = view->version == SAPLING_VERSION; /* each output has its proof with it */
+    if (is_inline)
+        view->shielded_value = take_inflow(cursor);
+    if (block_take_count(cursor))
+        cursor->failed = true;
+    uint64_t outputs = take_outputs(cursor, view, BLOCK_POOL_SAPLING,
+                                    SAPLING_OUTPUT_SIZE + (is_inline ? SAPLING_PROOF_SIZE : 0));
+    if (outputs && !is_inline) {
+        view->shielded_value = take_inflow(cursor);
+        block_take(cursor, outputs * SAPLING_PROOF_SIZE + SIGNATURE_SIZE);
+    }
+}
 
-    uint64_t spends = block_take_count(&cursor);
-    uint64_t outputs = skip_items(&cursor, SAPLING_OUTPUT_SIZE);
-    if (outputs) {
-        value = take_inflow(&cursor);
-        block_take(&cursor, outputs * SAPLING_PROOF_SIZE + SIGNATURE_SIZE);
+/* Every pool after Sapling has bundles of Orchard's form. */
+static void read_actions(struct block_cursor *cursor, struct block_coinbase_view *view)
+{
+    uint64_t actions = take_outputs(cursor, view, BLOCK_POOL_ORCHARD, ACTION_SIZE);
+    if (!actions)
+        return;
+    block_take(cursor, ACTION_FLAGS_SIZE);
+    view->shielded_value += take_inflow(cursor);
+    block_take(cursor, ANCHOR_SIZE);
+    block_take(cursor, block_take_count(cursor)); /* the proof */
+    block_take(cursor, (actions + 1) * SIGNATURE_SIZE);
+}
+
+static void read_shielded(struct block_cursor cursor, struct block_coinbase_view *view)
+{
+    cursor.failed |= view->version < SAPLING_VERSION;
+    read_sapling(&cursor, view);
+    while (view->version >= FIRST_DIGEST_VERSION && cursor.left && !cursor.failed)
+        read_actions(&cursor, view);
+    if (cursor.failed) {
+        view->shielded_value = 0;
+        view->recipients.is_partial = true;
     }
-    while (cursor.left && !cursor.failed) {
-        uint64_t actions = skip_items(&cursor, ACTION_SIZE);
-        if (!actions)
-            continue;
-        block_take(&cursor, ACTION_FLAGS_SIZE);
-        value += take_inflow(&cursor);
-        block_take(&cursor, ANCHOR_SIZE);
-        block_take(&cursor, block_take_count(&cursor)); /* the proof */
-        block_take(&cursor, (actions + 1) * SIGNATURE_SIZE);
-    }
-    return spends || cursor.failed ? 0 : value;
 }
 
 bool block_coinbase_read(struct block_coinbase_view *view, enum block_tx_format format,
@@ -180,6 +196,6 @@ bool block_coinbase_read(struct block_coinbase_view *view, enum block_tx_format 
     for (size_t i = 0; format == BLOCK_TX_SHIELDED && i < cursor.left; i++)
         view->shielded |= cursor.next[i] != 0;
     if (view->shielded)
-        view->shielded_value = read_shielded_value(cursor, view->version);
+        read_shielded(cursor, view);
     return !cursor.failed;
 }

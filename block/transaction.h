@@ -2,6 +2,7 @@
 #pragma once
 
 #include "block/hash.h"
+#include "block/shielded.h"
 
 enum block_tx_format {
     BLOCK_TX_WITNESS,  /* Bitcoin's, which may have a witness */
@@ -27,9 +28,10 @@ struct block_output {
 
 /* What a coinbase pays. */
 struct block_coinbase_view {
-    uint32_t version;        /* without Zcash's flag in the top bit */
-    bool shielded;           /* it has shielded outputs */
-    uint64_t shielded_value; /* what they hold; 0 in a format that is not known */
+    uint32_t version;                      /* without Zcash's flag in the top bit */
+    bool shielded;                         /* it has shielded outputs */
+    uint64_t shielded_value;               /* what they hold; 0 in a format that is not known */
+    struct block_shielded_keys recipients; /* of those */
     uint64_t output_count;
     struct block_output first, largest; /* of the transparent outputs, if any */
 };

@@ -48,6 +48,7 @@ def test_ycashd_pays_a_shielded_address(adit, start_real):
     node.start(f"-mineraddress={SHIELDED}")
     [block] = node.generate(adit, 1, *CPU, "--coinbase-addr", SHIELDED)
     assert adit.blocks()[block]["reward"] == -transactions(node, block)[0]["valueBalanceZat"] > 0
+    assert adit.blocks()[block]["payee"] == SHIELDED
 
 
 def test_ycashd_has_the_genesis_block_of_zcashs_testnet(start_real):

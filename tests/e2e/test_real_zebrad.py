@@ -114,6 +114,7 @@ def test_zebrad_pays_a_shielded_address(adit, start_real, start_proxy, pool, add
     assert stored(node, block).coinbase.outputs == []
     reward = subsidy(node, 2)
     assert adit.blocks()[block]["reward"] == reward
+    assert adit.blocks()[block]["payee"] == address
     recorder.record(pool, block, payout_address=address, reward=reward)
 
 
@@ -126,6 +127,14 @@ def test_zebrad_with_the_wrong_payee(adit, start_real, mining):
     node = start_real(ZEBRA, mining=mining)
     result = adit.run("generate", 1, *CPU, *node.args, *node.payout)
     assert "miner_address" in result.expect(Exit.USAGE).log
+    assert node.rpc.height() == 0
+
+
+def test_zebrad_that_pays_another_shielded_address(adit, start_real):
+    node = start_real(ZEBRA, mining={"miner_address": SAPLING})
+    wait_for_answer(node.template, PROOF_TIMEOUT)
+    result = adit.run("generate", 1, *CPU, *node.args, "--coinbase-addr", UNIFIED)
+    assert "another shielded address" in result.expect(Exit.USAGE).log
     assert node.rpc.height() == 0
 
 

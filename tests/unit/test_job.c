@@ -368,7 +368,7 @@ static void a_staked_chain_states_the_target_for_work(void **state)
     json_decref(template);
 }
 
-static void a_shielded_payee_is_not_checkable(void **state)
+static void unreadable_shielded_bundles_are_not_checkable(void **state)
 {
     (void)state;
     static const char *const coinbases[] = {
@@ -378,9 +378,8 @@ static void a_shielded_payee_is_not_checkable(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(coinbases); i++) {
         json_t *template = template_with(coinbases[i]);
-        uint64_t reward = i ? 0 : 100000000; /* unknown where the bundles cannot be read */
-        assert_payee(template, NULL, BLOCK_PAYEE_SHIELDED, "not checkable", reward);
-        assert_payee(template, zcash_shielded, BLOCK_PAYEE_SHIELDED, "not checkable", reward);
+        assert_payee(template, NULL, BLOCK_PAYEE_SHIELDED, "not checkable", 0);
+        assert_payee(template, zcash_shielded, BLOCK_PAYEE_SHIELDED, "not checkable", 0);
         assert_no_job(template, known_chain("zcash", BLOCK_MAIN), zcash_fund, BLOCK_JOB_WRONG_PAYEE,
                       "pays a shielded address");
         json_decref(template);
@@ -415,7 +414,7 @@ int main(void)
         cmocka_unit_test(transactions_must_match_their_ids),
         cmocka_unit_test(the_miners_part_must_reach_the_address),
         cmocka_unit_test(a_staked_chain_states_the_target_for_work),
-        cmocka_unit_test(a_shielded_payee_is_not_checkable),
+        cmocka_unit_test(unreadable_shielded_bundles_are_not_checkable),
         cmocka_unit_test(a_nodes_coinbase_leaves_a_short_header_only_its_nonce),
     };
     return cmocka_run_group_tests(tests, known_chains_load, known_chains_free);

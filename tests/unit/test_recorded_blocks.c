@@ -176,6 +176,7 @@ static void replay_recording(const char *name, json_t *recording)
     struct block_chain chain = chain_of(name, recording, true);
     struct block_payout payout = payout_to(&chain, text_of(recording, "payout_address"));
     const struct block_job *job = job_of(recording, &chain, &payout);
+    assert_int_equal(job->payee, BLOCK_PAYEE_CHECKED);
     const json_t *reward = json_object_get(recording, "reward");
     if (reward)
         assert_int_equal(job->reward, json_integer_value(reward));
@@ -189,6 +190,38 @@ static void our_recorded_blocks_are_rebuilt(void **state)
     replayed = 0;
     test_each_recording("*/*.json", replay_recording);
     assert_in_range(replayed, 3, 1000);
+}
+
+/* Two valid addresses that none of the recorded coinbases pays, and one with both recorded keys. */
+static const char other_sapling[] =
+    "zregtestsapling1av0gjdk94ga5g7gk4xkruqdwrrtfxu7kcf632cv96637um2qxxxfmzsxtq4qkx02shjwzge7tpm";
+static const char other_unified[] = "uregtest1pmg0msflnsxejv4hjuk8ndc5h0uccke4dx6asn38a7k38qucgghzk"
+                                    "5cdtev72czla606mul8jh0mm22y60jhl35yn7qg6wq57ug73n78";
+static const char all_receivers[] =
+    "uregtest124f7gxsy8rhzy0up9ndun94x504eqygkl3sedwv3dq2jp4w67es8mshlfuyxkc3r46kylwae8enj720c50p6d"
+    "c8ce0c7n5gluu0mgepvsw4zgjd6ecy238tmrutqkp6mtsrenj29wrqsh9d6zra27nt0yvnz3lwcljv0cj2a66zfs2t8fl0"
+    "aulkeag7wql8musyynnnvw8j3yy6f404";
+
+static void check_shielded_payee(const char *name, json_t *recording)
+{
+    (void)name;
+    const json_t *template = json_object_get(recording, "template");
+    const struct block_chain *chain = known_chain("zcash", BLOCK_REGTEST);
+    assert_no_job(template, chain, other_sapling, BLOCK_JOB_WRONG_PAYEE, "another shielded");
+    assert_no_job(template, chain, other_unified, BLOCK_JOB_WRONG_PAYEE, "another shielded");
+    const struct block_job *job = job_for(template, chain, all_receivers);
+    assert_int_equal(job->payee, BLOCK_PAYEE_CHECKED);
+    block_job_release(job);
+    job = job_for(template, chain, NULL);
+    assert_int_equal(job->payee, BLOCK_PAYEE_SHIELDED);
+    block_job_release(job);
+}
+
+static void a_shielded_coinbase_must_pay_the_address(void **state)
+{
+    (void)state;
+    test_each_recording("zcash/sapling-*.json", check_shielded_payee);
+    test_each_recording("zcash/ironwood.json", check_shielded_payee);
 }
 
 static void assert_root_at(const struct block_job *job, size_t offset, const char *expected)
@@ -294,6 +327,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(our_recorded_blocks_are_rebuilt),
+        cmocka_unit_test(a_shielded_coinbase_must_pay_the_address),
         cmocka_unit_test(other_miners_blocks_are_rebuilt),
         cmocka_unit_test(zebra_templates_give_the_right_roots),
         cmocka_unit_test(the_tip_tells_wrong_parameters),
