@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import devices, generate, latency, recall
+from benchmarks import blocks, devices, generate, latency, recall, stratum
 from harness import Adit
 
 
@@ -26,7 +26,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=20, help="for each rate (default 20)")
     parser.add_argument("--devices", help="such as cuda:0,cpu (default: every GPU by every API)")
     parser.add_argument(
-        "parts", nargs="*", help="search, geometry, mining, recall, latency or generate"
+        "parts",
+        nargs="*",
+        help="search, geometry, mining, recall, latency, generate, blocks, stratum or rig",
     )
     args = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no adit is left running
@@ -42,6 +44,9 @@ def main() -> None:
             "recall": lambda: recall.measure(adit, chosen),
             "latency": lambda: latency.measure(adit),
             "generate": lambda: generate.measure(adit),
+            "blocks": lambda: blocks.measure(adit),
+            "stratum": lambda: stratum.server(adit),
+            "rig": lambda: stratum.rig(adit, chosen, args.seconds),
         }
         if unknown := set(args.parts) - set(parts):
             parser.error(f"there is no part named {unknown.pop()}")

@@ -77,18 +77,22 @@ def sample(miner: Miner) -> tuple[float, int, float]:
     return status["uptime_seconds"], status["devices"][0]["attempts"], used
 
 
-def mine(adit: Adit, algorithm: str, device: str, seconds: float) -> tuple[float, float]:
-    """The rate of `adit mine` while tips change, and the share of a core that it uses."""
-    with contextlib.closing(PracticeNode(CHAINS[algorithm], "bench:mark")) as node:
-        miner = Miner(adit, *node.args, "-a", algorithm, "-d", device)
-        miner.wait_for_hashing()
-        first = sample(miner)
-        for _ in range(max(1, round(seconds / TIP_INTERVAL))):
-            node.mine()
-            time.sleep(TIP_INTERVAL)
-        span, attempts, used = (b - a for a, b in zip(first, sample(miner), strict=True))
-        miner.run.stop().expect()
+def watch(miner: Miner, node: PracticeNode, seconds: float) -> tuple[float, float]:
+    """The miner's rate while tips change, and the share of a core that it uses. It is stopped."""
+    miner.wait_for_hashing()
+    first = sample(miner)
+    for _ in range(max(1, round(seconds / TIP_INTERVAL))):
+        node.mine()
+        time.sleep(TIP_INTERVAL)
+    span, attempts, used = (b - a for a, b in zip(first, sample(miner), strict=True))
+    miner.run.stop().expect()
     return attempts / span, used / span
+
+
+def mine(adit: Adit, algorithm: str, device: str, seconds: float) -> tuple[float, float]:
+    """The same for `adit mine` at a node of its own."""
+    with contextlib.closing(PracticeNode(CHAINS[algorithm], "bench:mark")) as node:
+        return watch(Miner(adit, *node.args, "-a", algorithm, "-d", device), node, seconds)
 
 
 def mining(adit: Adit, devices: list[str], seconds: float) -> None:

@@ -1,4 +1,5 @@
 #include "src/cmd/cmd.h"
+#include "src/cmd/pool.h"
 #include "src/device/measure.h"
 #include "src/device/select.h"
 #include "src/device/selftest.h"
@@ -212,15 +213,25 @@ static void report_outlook(void *check, const char *step, bool ok, const char *d
     report(check, step, ok ? EXIT_DONE : EXIT_USAGE, "%s", detail);
 }
 
+static void report_pool(void *check, enum exit_code code, const char *detail)
+{
+    report(check, "pool", code, "%s", detail);
+}
+
 enum exit_code cmd_check(const struct options *options)
 {
     struct check check = {.options = options, .steps = options->json ? json_array() : NULL};
-    check_nodes(&check);
-    check_journal(&check);
+    if (options->is_pool) {
+        pool_check(&check.job, options, report_pool, &check);
+    } else {
+        check_nodes(&check);
+        check_journal(&check);
+    }
     if (!options->devices.is_none)
         check_devices(&check);
-    outlook_check(options, &check.rules, check.code == EXIT_DONE ? check.job : NULL, check.rate,
-                  check.watts, report_outlook, &check);
+    bool has_odds = check.code == EXIT_DONE && !options->is_pool;
+    outlook_check(options, &check.rules, has_odds ? check.job : NULL, check.rate, check.watts,
+                  report_outlook, &check);
     block_job_release(check.job);
     if (check.steps)
         print_json(check.steps);

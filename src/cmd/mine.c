@@ -144,8 +144,6 @@ static enum exit_code run(struct mine *mine)
     struct miner *miner = &mine->miner;
     const struct options *options = miner->options;
     struct error error;
-    if (options->is_pool)
-        miner->policy = &policy_pool;
     /* Signals first: every thread that starts later inherits their being blocked. */
     miner->shutdown = shutdown_open(&error, restart_time_limit(options->time_limit),
                                     miner->policy->is_service ? EXIT_DONE : EXIT_UNFINISHED);
@@ -165,7 +163,7 @@ enum exit_code cmd_mine(const struct options *options)
 {
     static struct mine mine; /* its threads outlive this call */
     mine.miner.options = options;
-    mine.miner.policy = policy_choose(options);
+    mine.miner.policy = options->is_pool ? &policy_pool : policy_choose(options);
     enum exit_code code = run(&mine);
     status_finish();
     return code;

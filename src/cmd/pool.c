@@ -24,7 +24,7 @@ static bool may_mine(struct miner *miner, struct error *why, const struct job *j
 const struct policy policy_pool = {.start = start, .may_mine = may_mine, .is_service = true};
 
 /* The client gives up on a login in good time, so this ends. */
-static void check_one(struct block_pow *pow, struct stratum_client *client, size_t index,
+static void check_one(const struct block_job **first, struct stratum_client *client, size_t index,
                       pool_check_reporter *report, void *context)
 {
     struct stratum_client_status status;
@@ -42,7 +42,7 @@ static void check_one(struct block_pow *pow, struct stratum_client *client, size
         error_format(&detail, "%s took the login, and gave a job for %s%s%s at difficulty %g",
                      pool->url, its->algorithm->name, its->pers[0] ? " with " : "", its->pers,
                      pool->difficulty);
-        *pow = pow->algorithm ? *pow : *its;
+        *first = *first ? *first : block_job_hold(job->block);
     } else {
         error_format(&detail, "%s: %s", pool->url, pool->trouble);
     }
@@ -50,8 +50,8 @@ static void check_one(struct block_pow *pow, struct stratum_client *client, size
     job_release(job);
 }
 
-void pool_check(struct block_pow *pow, const struct options *options, pool_check_reporter *report,
-                void *context)
+void pool_check(const struct block_job **first, const struct options *options,
+                pool_check_reporter *report, void *context)
 {
     static struct miner miner; /* the client's threads outlive this call */
     miner = (struct miner){.options = options, .policy = &policy_pool};
@@ -63,5 +63,5 @@ void pool_check(struct block_pow *pow, const struct options *options, pool_check
         return;
     }
     for (size_t i = 0; i < options->urls.count; i++)
-        check_one(pow, miner.client, i, report, context);
+        check_one(first, miner.client, i, report, context);
 }

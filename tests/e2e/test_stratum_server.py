@@ -1,7 +1,9 @@
 """The Stratum server, as a miner sees it."""
 
 import dataclasses
+import itertools
 import json
+import re
 import socket
 import struct
 
@@ -10,6 +12,7 @@ import pytest
 from harness import EASY, HARD, submitted, wait_until
 from harness.stratum import RemoteMiner, Server
 from node.chains import CHAINS
+from recordings import recorded
 
 BOTH_DIALECTS = pytest.mark.parametrize("chain", ["myriadcoin", "bitcoinz"])
 OTHER, STALE, DUPLICATE, TOO_EASY, UNAUTHORIZED, UNSUBSCRIBED = range(20, 26)
@@ -82,6 +85,57 @@ def test_any_subscription_and_unknown_methods_are_answered(serve, params):
     miner.send(id=1, method="mining.subscribe", params=params)
     assert len(miner.read()["result"][1]) == 8
     miner.log_in("rig")
+
+
+@pytest.mark.parametrize(
+    ("program", "chain"),
+    [("cpuminer-opt", "myriadcoin"), ("nheqminer", "bitcoinz"), ("silentarmy", "bitcoinz")],
+)
+def test_a_real_miners_login_is_answered_as_it_was(serve, program, chain):
+    def shape(message):
+        return message["id"], message.get("method"), type(message.get("result"))
+
+    transcript = recorded(f"stratum-{program}")
+    said = [line for name, line in transcript.items() if "miner" in name][:-1]
+    heard = [json.loads(line) for name, line in transcript.items() if "server" in name]
+    heard = heard[: len(said) + 2]
+    payee = re.search(r'"(\w+)\.shed"', "".join(said))
+    node, server = serve(chain)
+    miner = RemoteMiner(server.port)
+    for line in said:
+        miner.socket.sendall((line.replace(payee[1], node.address) if payee else line).encode())
+    assert [shape(miner.read()) for _ in heard] == list(map(shape, heard))
+
+
+@BOTH_DIALECTS
+def test_each_refusal_has_its_code_and_is_counted(serve, chain):
+    node, server = serve(chain)
+    miner = server.join("rig", f"d={2**-31 if chain == 'myriadcoin' else 2**-12}")
+    half = miner.targets[0]
+    assert half == pytest.approx(2**255, rel=1e-4)
+    good = (each for each in miner.jobs[0].shares() if each.value <= half)
+    first, second, third = itertools.islice(good, 3)
+
+    stranger = RemoteMiner(server.port)
+    assert stranger.submit(first) == UNSUBSCRIBED
+    stranger.subscribe()
+    assert stranger.submit(first) == UNAUTHORIZED
+
+    assert miner.submit(first) is None
+    assert miner.submit(first) == DUPLICATE
+    assert miner.submit(share_of(miner, low=half * 1.01)) == TOO_EASY
+    assert miner.submit(dataclasses.replace(second, params=second.params[:-1])) == OTHER
+    assert miner.submit(dataclasses.replace(second, params=["ffff", *second.params[1:]])) == STALE
+    far = miner.jobs[0].shares(time=miner.jobs[0].time + 7201)
+    assert miner.submit(next(each for each in far if each.value <= half)) == OTHER
+    miner.next_job(node.mine())
+    assert miner.submit(third) == STALE
+
+    wait_until(lambda: server.worker("rig")["stale"] == 2, "the counts")
+    row = server.worker("rig")
+    assert (row["accepted"], row["invalid"]) == (1, 4)
+    unit = 0xFFFF << 208 if chain == "myriadcoin" else 2**243
+    assert row["best_share"] == pytest.approx(unit / first.value, rel=1e-3)
 
 
 def test_a_wrong_solution_is_no_block_however_low_its_hash(serve):
@@ -177,6 +231,21 @@ def test_a_fast_miner_gets_a_harder_target_unless_it_fixed_its_own(serve):
     assert server.join("least", "md=4").targets == [2**241 - 1]
 
 
+@BOTH_DIALECTS
+def test_another_address_is_refused_with_the_reason(serve, chain):
+    node, server = serve(chain)
+    server.join(f"{node.address}.rig7")
+    server.worker("rig7")
+    other = CHAINS[chain].networks["regtest"].addresses.key_hash(bytes(range(20)))
+    for login in (other, f"{other}.rig", f" {other}:rig"):
+        miner = RemoteMiner(server.port)
+        miner.subscribe()
+        code, reason, _ = miner.call("mining.authorize", login, "x")["error"]
+        assert code == UNAUTHORIZED
+        assert f"would not pay {other}" in reason
+        assert miner.read_to_end() == []
+
+
 def test_a_password_is_demanded_and_never_shown(serve):
     _, server = serve("bitcoinz", "--stratum-pass", "open,sesame")
     for password in ("open,sesame", "open,sesame,d=2", "d=2;open,sesame"):
@@ -195,6 +264,14 @@ def test_without_work_miners_are_sent_away_until_it_returns(serve):
     assert "no work" in RemoteMiner(server.port).subscribe()["error"][1]
     node.start()
     assert server.join().jobs[0].parent == node.rpc("getbestblockhash")
+
+
+def test_pacing_holds_remote_miners(serve):
+    node, server = serve("bitcoinz", "--interval", 3000, tip_age=4000)
+    miner = server.join()
+    tip = node.mine()
+    assert "no work" in miner.read_to_end()[-1]["error"][1]
+    assert tip not in [job.parent for job in miner.jobs]
 
 
 @pytest.mark.threads
@@ -254,6 +331,21 @@ def test_rejected_remote_blocks_do_not_end_the_run(serve):
     block = miner.jobs[-1].block(9000)
     assert miner.submit(block) is None
     assert node.wait_for_block() == block.id
+
+
+def test_names_stay_text_and_their_number_is_bounded(serve):
+    _, server = serve()
+    first = server.join('<b>"\\\x1b[2J\n%n')
+    server.worker('<b>"\\?[2J %n')
+    miners = [*(server.join(f"rig{number}") for number in range(300)), first]
+    assert server.worker("(others)")["connections"] > 0
+    assert len(server.status()["workers"]) == 256
+    assert "\x1b" not in server.run.log + server.fetch("/metrics")
+    miners[0].close()
+    wait_until(lambda: server.worker("rig0")["connections"] == 0, "a worker to go")
+    miners.append(server.join("newcomer"))
+    server.worker("newcomer")
+    assert len(server.status()["workers"]) == 256
 
 
 def test_a_port_in_use_is_an_error_that_a_restart_may_mend(adit, start_node):

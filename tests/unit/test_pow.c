@@ -1,4 +1,5 @@
 /* The verifiers against real blocks and published vectors; targets; algorithm names. */
+#include "block/blake2b.h"
 #include "block/equihash.h"
 #include "block/groestl.h"
 #include "block/header.h"
@@ -208,9 +209,30 @@ static void usual_spellings_are_known(void **state)
     assert_false(block_pow_parse(&pow, &error, "myr-gr", "BgoldPoW"));
 }
 
+static void blake2b_agrees_with_libsodium(void **state)
+{
+    (void)state;
+    assert_true(sodium_init() >= 0);
+    for (size_t size = 0; size <= 400; size++) {
+        uint8_t input[400], personal[BLOCK_BLAKE2B_PERSONAL_SIZE], expected[64], digest[64];
+        test_random_bytes(input, size);
+        test_random_bytes(personal, sizeof personal);
+        size_t digest_size = 16 + test_random() % 49, cut = test_random() % (size + 1);
+        crypto_generichash_blake2b_salt_personal(expected, digest_size, input, size, NULL, 0, NULL,
+                                                 personal);
+        struct block_blake2b blake2b;
+        block_blake2b_start(&blake2b, digest_size, personal);
+        block_blake2b_add(&blake2b, input, cut);
+        block_blake2b_add(&blake2b, input + cut, size - cut);
+        block_blake2b_finish(&blake2b, digest);
+        assert_memory_equal(digest, expected, digest_size);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(blake2b_agrees_with_libsodium),
         cmocka_unit_test(groestl_matches_the_node),
         cmocka_unit_test(real_blocks_verify),
         cmocka_unit_test(published_solutions_verify),

@@ -140,6 +140,12 @@ class Job:
             root = sha256d(root + bytes.fromhex(sibling))
         return self._word(5, 1) + bytes.fromhex(self.parent)[::-1] + root + end + little(nonce)
 
+    def share(self, own: bytes, time: int, solution: bytes) -> Share:
+        """An Equihash solution as a share."""
+        header = self.header(own, time) + sized(solution)
+        params = [self.params[0], little(time).hex(), own.hex(), sized(solution).hex()]
+        return Share(params, header, int.from_bytes(sha256d(header), "little"))
+
     def shares(self, first: int = 0, time: int | None = None) -> Iterator[Share]:
         """Every result from this nonce on, whatever its hash."""
         name, time = self.params[0], self.time if time is None else time
@@ -152,9 +158,7 @@ class Job:
             n, k = map(int, self.params[8].split("_"))
             own = little(nonce, 32 - len(self.prefix))
             for solution in solutions(Equihash(n, k, self.params[9]), self.header(own, time)):
-                header = self.header(own, time) + sized(solution)
-                params = [name, little(time).hex(), own.hex(), sized(solution).hex()]
-                yield Share(params, header, int.from_bytes(sha256d(header), "little"))
+                yield self.share(own, time, solution)
 
     def block(self, first: int = 0) -> Share:
         """The first share from this nonce on that meets the network's target."""
@@ -216,7 +220,8 @@ class RemoteMiner(Lines):
         self.worker = worker
         if error := self.call("mining.authorize", worker, password)["error"]:
             raise ConnectionRefusedError(error)
-        self.next_job()
+        if not self.jobs:
+            self.next_job()
         return self
 
     def next_job(self, parent: str | None = None) -> Job:
