@@ -110,6 +110,17 @@ typedef uint64_t u64;
 #define PLATFORM_AMD_DOT 0
 #endif
 
+/* At file scope. OpenCL C 1.2 has no such thing, but refuses an array of negative size. */
+#if defined(__CUDACC__)
+#define STATIC_ASSERT(condition, text) static_assert(condition, text)
+#elif defined(__OPENCL_C_VERSION__)
+#define STATIC_ASSERT(condition, text) STATIC_ASSERT_AT(condition, __LINE__)
+#define STATIC_ASSERT_AT(condition, line) STATIC_ASSERT_NAMED(condition, line)
+#define STATIC_ASSERT_NAMED(condition, line) typedef char assertion_##line[(condition) ? 1 : -1]
+#else
+#define STATIC_ASSERT(condition, text) _Static_assert(condition, text)
+#endif
+
 /* The low word of high:low shifted right by 0 to 31 bits. */
 DEVICE u32 funnel_right(u32 low, u32 high, u32 bits)
 {
@@ -247,6 +258,18 @@ DEVICE u32 scale_byte(u32 word, u32 byte, int scale, u32 base)
 #define shared_address(memory) 0U
 #define shared_at(memory, address) ((SHARED const u8 *)(memory) + (address))
 #endif
+
+/* The word itself, but the compiler must have worked it out by here and knows nothing of it after.
+ * Where registers are short, this stops it from keeping several words in place of the one. */
+DEVICE u32 settled(u32 word)
+{
+#if PLATFORM_PTX
+    asm volatile("" : "+r"(word));
+#elif PLATFORM_AMD
+    __asm__ volatile("" : "+v"(word));
+#endif
+    return word;
+}
 
 DEVICE u32 swap_bytes(u32 word)
 {

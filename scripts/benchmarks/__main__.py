@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        help="search, geometry, mining, recall, latency, generate, blocks, stratum or rig",
+        help="search, geometry, mining, recall, dram, latency, generate, blocks, stratum or rig",
     )
     args = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no adit is left running
@@ -42,6 +42,7 @@ def main() -> None:
             "geometry": lambda: devices.geometry(adit, chosen[0], args.seconds),
             "mining": lambda: devices.mining(adit, chosen, args.seconds),
             "recall": lambda: recall.measure(adit, chosen),
+            "dram": lambda: dram.measure(adit, chosen),
             "latency": lambda: latency.measure(adit),
             "generate": lambda: generate.measure(adit),
             "blocks": lambda: blocks.measure(adit),

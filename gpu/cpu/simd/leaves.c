@@ -3,6 +3,7 @@
 #include "block/equihash.h"
 #include "gpu/cpu/simd/items.h"
 #include "gpu/kernels/blake2b.h"
+#include "gpu/midstate.h"
 
 #include <sys/param.h>
 
@@ -65,18 +66,7 @@ static struct prefix prefix_for(const struct cpu_solver *solver)
     const uint8_t *input = solver->work->batch.input;
     struct prefix prefix = {.tail = block_load64(input + BLAKE2B_BLOCK_SIZE),
                             .nonce = solver->nonce};
-
-    /* The parameter block: digest size, no key, fan-out and depth 1, and the personal bytes. */
-    uint8_t parameters[DIGEST_SIZE] = {
-        (uint8_t)(leaves_a_digest(&solver->geometry) * solver->geometry.n / 8), 0, 1, 1};
-    block_equihash_personal(&solver->plan->pow,
-                            parameters + DIGEST_SIZE - BLOCK_EQUIHASH_PERSONAL_SIZE);
-    for (unsigned i = 0; i < 8; i++)
-        prefix.chain[i] = blake2b_iv(i) ^ block_load64(parameters + 8 * i);
-
-    uint64_t block[BLAKE2B_BLOCK_WORDS];
-    memcpy(block, input, sizeof block);
-    blake2b_compress(prefix.chain, block, BLAKE2B_BLOCK_SIZE, false);
+    gpu_equihash_midstate(prefix.chain, &solver->plan->pow, input);
     return prefix;
 }
 

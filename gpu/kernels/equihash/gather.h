@@ -4,9 +4,8 @@
 
 #include "gpu/kernels/equihash/tile.h"
 
-/* Where an owner's cells of a bucket begin and end in their tiles. */
-struct spans {
-    struct cells starts, ends;
+struct cell {
+    u32 address, size;
 };
 
 /* A thread's share of a bucket. Each item is followed by a word of zeros. */
@@ -15,117 +14,125 @@ struct gathered {
     u32 count; /* in the whole bucket */
 };
 
-DEVICE struct spans find_spans(GLOBAL const struct level *level, u32 bucket, u32 owner)
+/* Finds a bucket's cells in `count` tiles, a power of two that divides `first_tile`. */
+DEVICE void find_cells(struct cell *cells, GLOBAL const struct level *tables, u32 bucket,
+                       u32 first_tile, u32 count, u32 level)
 {
-    struct spans spans = {{{0}}, {{0}}};
-    if (is_owner(owner) && bucket > 0)
-        spans.starts = level->ends[bucket - 1][owner];
-    if (is_owner(owner))
-        spans.ends = level->ends[bucket][owner];
-    return spans;
-}
-
-DEVICE u32 span_address(const struct spans *spans, u32 owner, u32 cell)
-{
-    return (owner * CELLS + cell) * SLOTS + half_of(spans->starts.twos[cell / 2], cell % 2);
-}
-
-DEVICE u32 span_size(const struct spans *spans, u32 cell)
-{
-    return half_of(spans->ends.twos[cell / 2] - spans->starts.twos[cell / 2], cell % 2);
-}
-
-/* Fills `bytes` bytes of the window, as far as it reaches, with copies of a word. The first `usual`
- * copies cost no branch. */
-DEVICE void repeat_word(SHARED struct board *board, u32 offset, u32 bytes, u32 word, int usual,
-                        u32 stage)
-{
-    SHARED u32 *to = window_at(board, offset);
-    int size = min((int)bytes, (int)(4 * CAPACITY(stage) - offset));
+    GLOBAL const index_entry *own_row = tables->index[bucket / ENTRY_CELLS];
+    GLOBAL const index_entry *next_row = tables->index[(bucket + 1) / ENTRY_CELLS];
+    index_entry own[RUN_TILES], next[RUN_TILES];
+    u32 width = min(count, 4u);
     UNROLL
-    for (int i = 0; i < usual; i++)
-        if (4 * i < size)
-            to[i] = word;
-    NO_UNROLL
-    for (int i = usual; 4 * i < size; i++)
-        to[i] = word;
-}
-
-/* Lists in the window, for each slot, its item's address less the slot. Returns how many items the
- * bucket has room for. */
-DEVICE u32 list_items(SHARED struct board *board, GLOBAL struct level *level, u32 bucket, u32 stage)
-{
-    u32 owner = thread_index(), count = 0, total;
-    struct spans spans = find_spans(level, bucket, owner);
-    UNROLL
-    for (u32 cell = 0; cell < CELLS; cell++)
-        count += span_size(&spans, cell);
-    u32 slot = group_prefix(board->prefix, &total, count, THREADS);
-    if (is_owner(owner)) {
-        level->first_slots[bucket][owner] = (u16)min(slot, (u32)SLOTS);
-        UNROLL
-        for (u32 cell = 0; cell < CELLS; cell++) {
-            repeat_word(board, 4 * slot, 4 * span_size(&spans, cell),
-                        span_address(&spans, owner, cell) - slot, USUAL_CELL, stage);
-            slot += span_size(&spans, cell);
-        }
+    for (u32 i = 0; i < count; i += width) {
+        get_global(own + i, own_row, (first_tile + i) / width, width);
+        get_global(next + i, next_row, (first_tile + i) / width, width);
     }
-    return min(total, (u32)CAPACITY(stage) - 1);
+    UNROLL
+    for (u32 i = 0; i < count; i++) {
+        u32 start = cell_start(own[i], bucket);
+        cells[i].address = (first_tile + i) * tile_stride(level) + start;
+        cells[i].size = cell_start(next[i], bucket + 1) - start;
+    }
+}
+
+/* Lists in the scratch, for each slot, its item's address less the slot. Returns how many items the
+ * bucket has room for. */
+DEVICE u32 list_items(struct group group, GLOBAL struct level *tables, u32 bucket)
+{
+    u32 first_tile = thread_index() * LISTED_CELLS, count = 0, total;
+    bool has_cells = THREADS <= BUCKETS || first_tile < BUCKETS;
+    struct cell cells[LISTED_CELLS] = {{0}};
+    if (has_cells)
+        find_cells(cells, tables, bucket, first_tile, LISTED_CELLS, group.stage - 1);
+    UNROLL
+    for (u32 i = 0; i < LISTED_CELLS; i++)
+        count += cells[i].size;
+    u32 slot = group_prefix(group.shared->prefix, &total, count, THREADS);
+    if (has_cells && first_tile % RUN_TILES == 0)
+        tables->first_slots[bucket][first_tile / RUN_TILES] = (u16)min(slot, (u32)SLOTS);
+    UNROLL
+    for (u32 i = 0; i < LISTED_CELLS; i++) {
+        scratch_fill(group, 4 * slot, 4 * cells[i].size, cells[i].address - slot, USUAL_CELL);
+        slot += cells[i].size;
+    }
+    return min(total, (u32)(OLD_ROWS(group.stage) * THREADS - 1));
 }
 
 /* The address that list_items() gave to a slot. */
-DEVICE u32 address_of(GLOBAL const struct level *level, u32 bucket, u32 slot)
+DEVICE u32 address_of(GLOBAL const struct level *tables, u32 bucket, u32 slot, u32 level)
 {
-    u32 owner = 0;
-    for (u32 step = CELL_OWNERS / 2; step > 0; step /= 2)
-        if (level->first_slots[bucket][owner + step] <= slot)
-            owner += step;
+    u32 run = 0;
+    for (u32 step = RUNS / 2; step > 0; step /= 2)
+        if (tables->first_slots[bucket][run + step] <= slot)
+            run += step;
 
-    struct spans spans = find_spans(level, bucket, owner);
-    u32 first = level->first_slots[bucket][owner], address = 0;
+    struct cell cells[RUN_TILES];
+    find_cells(cells, tables, bucket, run * RUN_TILES, RUN_TILES, level);
+    u32 first = tables->first_slots[bucket][run], address = 0;
     UNROLL
-    for (u32 cell = 0; cell < CELLS; cell++) {
+    for (u32 i = 0; i < RUN_TILES; i++) {
         if (first <= slot)
-            address = span_address(&spans, owner, cell) + slot - first;
-        first += span_size(&spans, cell);
+            address = cells[i].address + slot - first;
+        first += cells[i].size;
     }
     return address;
 }
 
-/* Leaves the window free, and the last slot empty. */
-DEVICE void gather(SHARED struct board *board, struct gathered *gathered,
-                   GLOBAL struct record *record, GLOBAL const u32 *from, u32 bucket, u32 stage)
+/* Empty slots get item 0: without branches, all of a thread's loads are in flight at once. */
+DEVICE u32 listed_address(struct group group, u32 row, u32 count)
 {
-    gathered->count = list_items(board, &record->levels[stage - 1], bucket, stage);
+    return is_within(row, count) ? scratch_get(group, 4 * place_in(row)) + place_in(row) : 0;
+}
+
+/* A join holds three words beside each item's share of a sum. Where the registers are too few for
+ * that, it gathers the last words of the items only after it has sorted the pairs. */
+DEVICE bool gathers_twice(struct group group)
+{
+    u32 stage = group.stage, held = ITEM_WORDS(stage) + 3 - group.stashed;
+    return first_words(stage - 1) == 4 && group.stashed < 4 &&
+           held * OLD_ROWS(stage) * THREADS * GROUPS(stage) > REGISTERS_FOR_ITEMS;
+}
+
+/* Leaves the scratch free, and the last slot empty. */
+DEVICE void gather(struct group group, struct gathered *gathered, struct arrays from, u32 bucket)
+{
+    gathered->count = list_items(group, from.kept.tables, bucket);
     group_barrier();
-    /* Empty slots get item 0: without branches, all of a thread's loads are in flight at once. */
     UNROLL
-    for (u32 row = 0; row < ROWS(stage); row++) {
-        u32 slot = place_in(row);
-        u32 address = is_within(row, gathered->count) ? window(board)[slot] + slot : 0;
-        get_global(gathered->items[row], from, LEVEL_SLOTS, address, STORED_WORDS(stage - 1));
-        gathered->items[row][ITEM_WORDS(stage - 1)] = 0;
+    for (u32 row = 0; row < OLD_ROWS(group.stage); row++) {
+        u32 address = listed_address(group, row, gathered->count);
+        load_first_words(gathered->items[row], from, address, group.stage - 1);
+        if (!gathers_twice(group))
+            load_last_words(gathered->items[row], from, address, group.stage - 1);
     }
     group_barrier();
 }
 
-/* Groups tend to gather all at once and then leave DRAM idle. This keeps it busy meanwhile, with
- * the ends and items of buckets that are due soon. The buckets of a cache line share its tiles. */
-DEVICE void read_ahead(GLOBAL const struct record *record, GLOBAL const u32 *from, u32 bucket,
-                       u32 stage)
+/* Prefetches what an array holds of a bucket. The buckets of a cache line share its tiles. */
+DEVICE void prefetch_bucket(GLOBAL const u32 *array, u32 words, u32 bucket, u32 level)
 {
-    const u32 words = LESSER(4, STORED_WORDS(stage - 1));
-    const u32 per_line = DIVIDE_UP(CACHE_LINE / 4, MEAN_CELL * words);
-    u32 ends_bucket = bucket + 3 * READ_AHEAD, first = bucket / per_line * per_line + READ_AHEAD;
-    if (!READ_AHEAD || ends_bucket >= BUCKETS)
-        return;
-    if (thread_index() < DIVIDE_UP(2 * BUCKETS, CACHE_LINE))
-        prefetch_line((GLOBAL const u8 *)record->levels[stage - 1].ends[ends_bucket] +
-                      thread_index() * CACHE_LINE);
+    u32 per_line = DIVIDE_UP(CACHE_LINE / 4, MEAN_CELL * words);
+    u32 position = bucket / per_line * per_line * MEAN_CELL;
     for (u32 i = thread_index(); i < BUCKETS / per_line; i += THREADS) {
         u32 tile = i * per_line + bucket % per_line;
-        prefetch_line(from + (tile * SLOTS + first * MEAN_CELL) * words);
+        prefetch_line(array + (tile * tile_stride(level) + position) * words);
     }
+}
+
+/* Groups tend to gather all at once and then leave DRAM idle. This keeps it busy meanwhile, with
+ * the index and the items of buckets that are due soon. */
+DEVICE void read_ahead(struct arrays from, u32 bucket, u32 distance, u32 level)
+{
+    const u32 index_bytes = sizeof(index_entry) * BUCKETS / ENTRY_CELLS; /* for each bucket */
+    u32 index_bucket = bucket + 4 * distance, offset = thread_index() * CACHE_LINE;
+    if (!distance || index_bucket >= BUCKETS)
+        return;
+    if (offset < index_bytes)
+        prefetch_line((GLOBAL const u8 *)from.kept.tables->index + index_bucket * index_bytes +
+                      offset);
+    if (first_words(level))
+        prefetch_bucket(from.items, first_words(level), bucket + distance, level);
+    prefetch_bucket(last_array(from, level), last_words(level), bucket + distance, level);
 }
 
 #endif

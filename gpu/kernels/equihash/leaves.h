@@ -11,7 +11,9 @@ struct digest {
 
 DEVICE struct digest hash_input(const struct equihash_job *job, u32 lane, u32 number)
 {
-    u64 block[BLAKE2B_BLOCK_WORDS] = {job->tail, (u64)number << 32 | (job->first_nonce + lane)};
+    /* If LLVM sees a loop's counter enter the hash's additions, it takes minutes over them. */
+    u64 block[BLAKE2B_BLOCK_WORDS] = {job->tail,
+                                      (u64)settled(number) << 32 | (job->first_nonce + lane)};
     u64 state[BLAKE2B_STATE_WORDS];
     UNROLL
     for (u32 i = 0; i < BLAKE2B_STATE_WORDS; i++)
@@ -26,53 +28,53 @@ DEVICE struct digest hash_input(const struct equihash_job *job, u32 lane, u32 nu
 }
 
 /* Takes the leaf that is part `part` of a digest into a row. */
-DEVICE void take_leaf(SHARED struct board *board, struct hand *hand, const struct digest *digest,
+DEVICE void take_leaf(struct group group, struct registers *own, const struct digest *digest,
                       u32 part, u32 slot, u32 row)
 {
-    u32 *words = hand->words[row];
+    u32 *words = own->words[row];
     UNROLL
     for (u32 i = 0; i < ITEM_WORDS(0); i++)
         words[i] = bits_at(digest->words, part * EQ_N + BUCKET_BITS + 32 * i);
-    words[ITEM_WORDS(0) - 1] &= ~0u << (32 * ITEM_WORDS(0) - ITEM_BITS(0));
-    park(board, words, slot, 0);
-    hand->tickets[row] =
-        take_ticket(board, bits_at(digest->words, part * EQ_N) >> (32 - BUCKET_BITS));
+    words[ITEM_WORDS(0) - 1] &= ~0u << spare_bits(0);
+    stash(group, slot, words);
+    own->ranks[row] = take_rank(group, bits_at(digest->words, part * EQ_N) >> (32 - BUCKET_BITS));
 }
 
 /* Frees the last rows for the next hash. Moving registers lets one copy of the hash's code fill
  * every row; a copy for each would overflow the instruction cache. */
-DEVICE void shift_rows(struct hand *hand)
+DEVICE void shift_rows(struct group group, struct registers *own)
 {
     UNROLL
     for (u32 row = 0; row < LEAF_ROWS; row++) {
         bool is_freed = row + LEAVES_PER_HASH >= LEAF_ROWS;
-        hand->tickets[row] = is_freed ? NO_TICKET : hand->tickets[row + LEAVES_PER_HASH];
+        own->ranks[row] = is_freed ? NO_RANK : own->ranks[row + LEAVES_PER_HASH];
         UNROLL
-        for (u32 i = PARKED(0); i < ITEM_WORDS(0); i++)
-            hand->words[row][i] = is_freed ? 0 : hand->words[row + LEAVES_PER_HASH][i];
+        for (u32 i = group.stashed; i < ITEM_WORDS(0); i++)
+            own->words[row][i] = is_freed ? 0 : own->words[row + LEAVES_PER_HASH][i];
     }
 }
 
-DEVICE void make_leaves(SHARED struct board *board, GLOBAL struct record *record, GLOBAL u32 *items,
-                        const struct equihash_job *job, u32 lane, u32 tile)
+DEVICE void make_leaves(struct group group, struct arrays to, const struct equihash_job *job,
+                        u32 lane, u32 tile)
 {
-    struct hand hand = {{{0}}};
-    reset_counters(board, BUCKETS);
+    struct registers own = {{{0}}};
+    reset_counters(group, BUCKETS);
     group_barrier();
     NO_UNROLL
     for (u32 step = 0; step < HASHES_PER_THREAD; step++) {
         u32 number = tile * HASHES_PER_TILE + place_in(step);
-        shift_rows(&hand);
+        shift_rows(group, &own);
         if (place_in(step) >= HASHES_PER_TILE)
             continue;
         struct digest digest = hash_input(job, lane, number);
         UNROLL
         for (u32 part = 0; part < LEAVES_PER_HASH; part++)
             if (number * LEAVES_PER_HASH + part < LEAVES)
-                take_leaf(board, &hand, &digest, part, place_in(step) * LEAVES_PER_HASH + part,
+                take_leaf(group, &own, &digest, part, place_in(step) * LEAVES_PER_HASH + part,
                           LEAF_ROWS - LEAVES_PER_HASH + part);
     }
-    write_tile(board, record, items, &hand, tile, 0);
+    u32 count = sort_parents(group, &own, to.kept.tables, tile);
+    store_tile(group, to, &own, tile, count);
 }
 
 #endif

@@ -1,64 +1,94 @@
-/* Follows candidates down to their leaves, and reports the valid ones, ordered and packed. */
+/* Follows candidates down to their leaves, and reports the valid ones, ordered and packed.
+ *
+ * A leaf of a candidate is named by its path, whose bits, from the highest, choose a parent at each
+ * level. */
 #ifndef ADIT_EQUIHASH_TRACE_H
 #define ADIT_EQUIHASH_TRACE_H
 
 #include "gpu/kernels/equihash/gather.h"
 #include "gpu/kernels/equihash/leaves.h"
 
+#define HASH_WORDS DIVIDE_UP(EQ_N, 32)
+
 struct tree {
     u32 leaves[SOLUTION_INDICES];
     u32 ordered[SOLUTION_INDICES + 1]; /* packing reads past the end, and ignores what it finds */
-    u32 sum;                           /* of the last 32 bits of the leaves' hashes */
+    u32 sum[HASH_WORDS];               /* of the leaves' hashes */
     u32 repeats;
     u32 number; /* among the results */
 };
 
-DEVICE bool share_a_parent(GLOBAL const struct level *level, u32 first, u32 second)
+DEVICE bool share_a_parent(struct kept kept, u32 first, u32 second)
 {
-    halves one = level->parents[first], other = level->parents[second];
+    if (first / tile_stride(EQ_K - 1) != second / tile_stride(EQ_K - 1))
+        return false;
+    halves one = pair_slots(load_origin(kept, first, EQ_K - 1));
+    halves other = pair_slots(load_origin(kept, second, EQ_K - 1));
     halves straight = one ^ other, crossed = one ^ rotate_right(other, 16);
-    return first / SLOTS == second / SLOTS && !(half_of(straight, 0) && half_of(straight, 1) &&
-                                                half_of(crossed, 0) && half_of(crossed, 1));
+    return !(half_of(straight, 0) && half_of(straight, 1) && half_of(crossed, 0) &&
+             half_of(crossed, 1));
 }
 
 /* Nearly all candidates with repeated leaves show it at the first step. */
-DEVICE void sift_candidate(GLOBAL struct record *record, u32 number)
+DEVICE void sift_candidate(GLOBAL struct lane_state *state, struct kept kept, u32 number)
 {
-    GLOBAL const struct level *level = &record->levels[EQ_K - 1];
-    struct candidate candidate = record->candidates[number];
-    u32 first = address_of(level, candidate.bucket, half_of(candidate.slots, 0));
-    u32 second = address_of(level, candidate.bucket, half_of(candidate.slots, 1));
-    if (share_a_parent(level, first, second))
+    struct candidate candidate = state->candidates[number];
+    u32 first = address_of(kept.tables, candidate.bucket, half_of(candidate.slots, 0), EQ_K - 1);
+    u32 second = address_of(kept.tables, candidate.bucket, half_of(candidate.slots, 1), EQ_K - 1);
+    if (share_a_parent(kept, first, second))
         return;
-    u32 survivor = atomic_add(&record->survivor_count, 1u);
+    u32 survivor = atomic_add(&state->survivor_count, 1u);
     if (survivor < SURVIVORS) {
-        record->survivors[survivor][0] = first;
-        record->survivors[survivor][1] = second;
+        state->ancestors[survivor][0] = first;
+        state->ancestors[survivor][SOLUTION_INDICES / 2] = second;
     }
 }
 
-/* The bits of `path`, from the highest, choose a parent at each level. */
-DEVICE u32 find_leaf(GLOBAL const struct record *record, u32 survivor, u32 path)
+/* Replaces the item of a level that `path` is the first to reach by its two parents. */
+DEVICE void trace_item(GLOBAL u32 *ancestors, struct kept kept, struct kept below, u32 path,
+                       u32 level)
 {
-    u32 address = record->survivors[survivor][path >> (EQ_K - 1)];
-    NO_UNROLL
-    for (u32 level = EQ_K - 1; level > 0; level--) {
-        u32 slot = half_of(record->levels[level].parents[address], path >> (level - 1) & 1);
-        address = address_of(&record->levels[level - 1], address / SLOTS, slot);
-    }
-    return address / SLOTS * HASHES_PER_TILE * LEAVES_PER_HASH + record->levels[0].parents[address];
+    u32 address = ancestors[path], bucket = address / tile_stride(level);
+    halves slots = pair_slots(load_origin(kept, address, level));
+    u32 first = address_of(below.tables, bucket, half_of(slots, 0), level - 1);
+    u32 second = address_of(below.tables, bucket, half_of(slots, 1), level - 1);
+    ancestors[path] = first;
+    ancestors[path + (1 << (level - 1))] = second;
 }
 
-/* These include every bit that the stages did not compare. */
-DEVICE u32 last_bits(const struct equihash_job *job, u32 lane, u32 leaf)
+DEVICE void add_hash(SHARED struct tree *tree, const struct equihash_job *job, u32 lane, u32 leaf)
 {
     struct digest digest = hash_input(job, lane, leaf / LEAVES_PER_HASH);
-    u32 bits = 0;
     UNROLL
-    for (u32 part = 0; part < LEAVES_PER_HASH; part++)
-        if (part == leaf % LEAVES_PER_HASH)
-            bits = bits_at(digest.words, (part + 1) * EQ_N - 32);
-    return bits;
+    for (u32 word = 0; word < HASH_WORDS; word++) {
+        u32 bits = 0;
+        UNROLL
+        for (u32 part = 0; part < LEAVES_PER_HASH; part++) {
+            u32 own = settled(bits_at(digest.words, part * EQ_N + LESSER(32 * word, EQ_N - 32)));
+            bits = part == leaf % LEAVES_PER_HASH ? own : bits;
+        }
+        atomic_xor(&tree->sum[word], bits);
+    }
+}
+
+/* Finds the leaves, and whether their hashes cancel, in the bits that no stage compared too. */
+DEVICE bool sums_to_zero(SHARED struct tree *tree, GLOBAL const u32 *ancestors, struct kept kept,
+                         const struct equihash_job *job, u32 lane)
+{
+    if (thread_index() < HASH_WORDS)
+        tree->sum[thread_index()] = 0;
+    group_barrier();
+    NO_UNROLL
+    for (u32 path = thread_index(); path < SOLUTION_INDICES; path += TRACE_THREADS) {
+        u32 tile = ancestors[path] / tile_stride(0);
+        tree->leaves[path] = tile * LEAVES_PER_TILE + load_origin(kept, ancestors[path], 0);
+        add_hash(tree, job, lane, tree->leaves[path]);
+    }
+    group_barrier();
+    u32 bits = 0;
+    for (u32 word = 0; word < HASH_WORDS; word++)
+        bits |= tree->sum[word];
+    return bits == 0;
 }
 
 /* Of two subtrees, the one with the least leaf goes first. Notes any other leaf equal to this. */
@@ -90,33 +120,28 @@ DEVICE u8 packed_byte(SHARED const struct tree *tree, u32 number)
     return (u8)(both >> (2 * width - 8 - offset));
 }
 
-DEVICE void trace_survivor(SHARED struct tree *tree, GLOBAL struct equihash_results *results,
-                           GLOBAL const struct record *record, const struct equihash_job *job,
-                           u32 lane, u32 survivor)
+DEVICE void report_survivor(SHARED struct tree *tree, GLOBAL struct equihash_results *results,
+                            GLOBAL const u32 *ancestors, struct kept kept,
+                            const struct equihash_job *job, u32 lane)
 {
     u32 thread = thread_index();
     if (thread == 0)
-        tree->sum = tree->repeats = tree->ordered[SOLUTION_INDICES] = 0;
-    group_barrier();
-    NO_UNROLL
-    for (u32 path = thread; path < SOLUTION_INDICES; path += TRACE_THREADS) {
-        tree->leaves[path] = find_leaf(record, survivor, path);
-        atomic_xor(&tree->sum, last_bits(job, lane, tree->leaves[path]));
-    }
-    group_barrier();
-    for (u32 path = thread; path < SOLUTION_INDICES; path += TRACE_THREADS)
+        tree->repeats = tree->ordered[SOLUTION_INDICES] = 0;
+    bool is_zero = sums_to_zero(tree, ancestors, kept, job, lane);
+    for (u32 path = thread; is_zero && path < SOLUTION_INDICES; path += TRACE_THREADS)
         order_leaf(tree, path);
     group_barrier();
     if (thread == 0)
-        tree->number = tree->sum || tree->repeats ? job->capacity : atomic_add(&results->count, 1u);
+        tree->number = is_zero && !tree->repeats ? atomic_add(&results->count, 1u) : job->capacity;
     group_barrier();
     if (tree->number >= job->capacity)
         return;
 
-    GLOBAL u32 *nonces = (GLOBAL u32 *)(results + 1);
-    GLOBAL u8 *solution = (GLOBAL u8 *)(nonces + job->capacity) + tree->number * SOLUTION_SIZE;
+    /* By bytes, since Mesa's rusticl miscompiles a cast of results + 1. */
+    GLOBAL u8 *nonces = (GLOBAL u8 *)results + sizeof *results;
+    GLOBAL u8 *solution = nonces + sizeof(u32) * job->capacity + tree->number * SOLUTION_SIZE;
     if (thread == 0)
-        nonces[tree->number] = job->first_nonce + lane;
+        ((GLOBAL u32 *)nonces)[tree->number] = job->first_nonce + lane;
     for (u32 number = thread; number < SOLUTION_SIZE; number += TRACE_THREADS)
         solution[number] = packed_byte(tree, number);
 }
