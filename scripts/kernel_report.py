@@ -18,6 +18,8 @@ from typing import NamedTuple
 # Each chip, and the KiB of local memory that its drivers offer.
 AMD_CHIPS = {"gfx803": (32, 64), "gfx1030": (64,), "gfx1100": (64,)}
 RDNA_CHIPS = ("gfx1030", "gfx1100")
+# A driver compiles at the first start, so one that takes minutes is as bad as one that fails.
+COMPILE_SECONDS = 180
 AMD_COMPILER = (
     *("clang-19", "-x", "cl", "-cl-std=CL1.2", "-O3", "-S", "-o", "-"),
     *("--target=amdgcn--amdhsa", "-nogpulib", "-DOPENCL_NVIDIA=0"),
@@ -61,7 +63,9 @@ def nvidia_usage(folder: Path, image: Image) -> list[Usage]:
 def amd_usage(folder: Path, image: Image, chip: str) -> list[Usage]:
     """Every kernel of the image, compiled for the chip."""
     command = [*AMD_COMPILER, f"-mcpu={chip}", *image.options, str(folder / f"{image.name}.cl")]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, capture_output=True, text=True, check=False, timeout=COMPILE_SECONDS
+    )
     pattern = r"\.amdhsa_kernel (\w+).*?; NumVgprs: (\d+).*?; ScratchSize: (\d+)"
     found = re.findall(pattern, done.stdout, re.DOTALL)
     if done.returncode or not found:

@@ -152,7 +152,12 @@ DEVICE u32 rotate_right(u32 word, u32 bits)
 /* Rotates by 1 to 63 bits. */
 DEVICE u64 rotate_right64(u64 word, u32 bits)
 {
-#if PLATFORM_PTX || PLATFORM_AMD
+#if PLATFORM_AMD
+    /* With shifts in place of the vector, LLVM's analysis of BLAKE2b's sums takes many minutes. */
+    uint2 halves = bits < 32 ? as_uint2(word) : as_uint2(word).yx;
+    return as_ulong((uint2)(funnel_right(halves.x, halves.y, bits % 32),
+                            funnel_right(halves.y, halves.x, bits % 32)));
+#elif PLATFORM_PTX
     u32 low = (u32)(bits < 32 ? word : word >> 32), high = (u32)(bits < 32 ? word >> 32 : word);
     if (bits == 32)
         return (u64)high << 32 | low;
