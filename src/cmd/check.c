@@ -1,3 +1,4 @@
+#include "rpc/block_info.h"
 #include "src/cmd/cmd.h"
 #include "src/cmd/pool.h"
 #include "src/device/measure.h"
@@ -20,9 +21,7 @@ struct check {
     json_t *steps;       /* with --json */
     enum exit_code code; /* of the first failure */
     struct chain_key chain;
-    const struct block_job *job; /* the first, or NULL */
-    struct block_chain rules;    /* of its chain */
-    double rate, watts;          /* of the devices at that job */
+    struct outlook outlook; /* with the first job */
 };
 
 /* Reports a step, which passed if `code` is EXIT_DONE, and returns whether it did. */
@@ -106,9 +105,12 @@ static void check_job(struct check *check, struct session *session, const struct
                                     : "not tried: the node takes no proposals");
     else
         report_error(check, "proposal", &error);
-    if (!check->job) {
-        check->job = block_job_hold(job);
-        check->rules = session->chain;
+    if (!check->outlook.job) {
+        check->outlook.job = block_job_hold(job);
+        check->outlook.chain = session->chain;
+        struct rpc_block_info tip;
+        if (rpc_block_info(session->client, &tip, &error.failure, &job->parent))
+            check->outlook.unit_work = tip.unit_work;
     }
 }
 
@@ -173,9 +175,10 @@ static bool measure(struct check *check, struct error *error, struct search *sea
     struct measurement measured;
     if (!measure_search(search, &measured, error, device->pci, MEASURE_SECONDS))
         return false;
-    bool counts_solutions = check->job->pow.algorithm->family == BLOCK_EQUIHASH;
-    check->rate += (counts_solutions ? measured.valid : measured.attempts) / measured.seconds;
-    check->watts += measured.joules / measured.seconds;
+    bool counts_solutions = check->outlook.job->pow.algorithm->family == BLOCK_EQUIHASH;
+    check->outlook.rate +=
+        (counts_solutions ? measured.valid : measured.attempts) / measured.seconds;
+    check->outlook.watts += measured.joules / measured.seconds;
     return measured.invalid == 0 || error_set(error, "it returned invalid results");
 }
 
@@ -184,8 +187,8 @@ static void check_devices(struct check *check)
 {
     const struct options *options = check->options;
     struct block_pow pow =
-        check->job
-            ? check->job->pow
+        check->outlook.job
+            ? check->outlook.job->pow
             : block_pow_default(options->algo ? options->algo : block_algorithm_find("myr-gr"));
     struct devices devices;
     struct error error;
@@ -197,7 +200,7 @@ static void check_devices(struct check *check)
         const struct gpu_device *device = &devices.items[i];
         struct search search;
         if (search_open(&search, &error, device, &pow, options) && selftest_run(&search, &error) &&
-            (!check->job || measure(check, &error, &search, device)))
+            (!check->outlook.job || measure(check, &error, &search, device)))
             report(check, "device", EXIT_DONE, "%s (%s) passed the %s for %s", device->id,
                    device->name, selftest_name(&pow), pow.algorithm->name);
         else
@@ -222,7 +225,7 @@ enum exit_code cmd_check(const struct options *options)
 {
     struct check check = {.options = options, .steps = options->json ? json_array() : NULL};
     if (options->is_pool) {
-        pool_check(&check.job, options, report_pool, &check);
+        pool_check(&check.outlook.job, options, report_pool, &check);
     } else {
         check_nodes(&check);
         check_journal(&check);
@@ -230,9 +233,8 @@ enum exit_code cmd_check(const struct options *options)
     if (!options->devices.is_none)
         check_devices(&check);
     bool has_odds = check.code == EXIT_DONE && !options->is_pool;
-    outlook_check(options, &check.rules, has_odds ? check.job : NULL, check.rate, check.watts,
-                  report_outlook, &check);
-    block_job_release(check.job);
+    outlook_check(&check.outlook, options, has_odds, report_outlook, &check);
+    block_job_release(check.outlook.job);
     if (check.steps)
         print_json(check.steps);
     return check.code;

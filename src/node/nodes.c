@@ -31,6 +31,7 @@ struct nodes {
     bool has_chain;
     char payee[BLOCK_ADDRESS_SIZE]; /* of the first node's latest job */
     uint64_t templates;
+    double unit_work;
 };
 
 struct nodes *nodes_open(struct error *error, const struct locate_nodes *endpoints,
@@ -244,6 +245,13 @@ enum exit_code nodes_report_error(struct nodes *nodes, size_t node, const struct
     return verdict;
 }
 
+void nodes_report_unit_work(struct nodes *nodes, double unit_work)
+{
+    pthread_mutex_lock(&nodes->lock);
+    nodes->unit_work = unit_work;
+    pthread_mutex_unlock(&nodes->lock);
+}
+
 bool nodes_have_started(struct nodes *nodes)
 {
     pthread_mutex_lock(&nodes->lock);
@@ -347,6 +355,7 @@ void nodes_describe(struct nodes *nodes, struct nodes_status *status)
     pthread_mutex_lock(&nodes->lock);
     status->count = nodes->count;
     status->templates = nodes->templates;
+    status->unit_work = nodes->unit_work;
     for (size_t i = 0; i < nodes->count; i++) {
         struct node_status *node = &status->nodes[i];
         *node = nodes->rows[i].status;

@@ -63,6 +63,8 @@ bool nodes_is_own_tip(struct nodes *nodes, size_t node, const struct block_id *i
 enum exit_code nodes_report_error(struct nodes *nodes, size_t node, const struct node_error *error,
                                   enum exit_code code);
 
+void nodes_report_unit_work(struct nodes *nodes, double unit_work);
+
 /* Whether any node has given a job yet. */
 bool nodes_have_started(struct nodes *nodes);
 
@@ -109,6 +111,7 @@ struct nodes_status {
     size_t count;
     struct node_status nodes[OPTIONS_URLS_MAX];
     uint64_t templates; /* made into jobs so far */
+    double unit_work;   /* of a block at the nodes' difficulty 1; 0 until one has said */
 };
 
 void nodes_describe(struct nodes *nodes, struct nodes_status *status);

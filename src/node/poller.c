@@ -1,5 +1,6 @@
 #include "src/node/poller.h"
 
+#include "rpc/block_info.h"
 #include "src/node/forks.h"
 #include "src/node/longpoll.h"
 #include "src/node/retry.h"
@@ -31,6 +32,7 @@ struct poller {
     bool is_proven;            /* the node took a proposal with the job's proof of work */
     bool may_submit;           /* as asked since the node was last out of reach */
     bool must_subscribe;
+    bool has_asked_unit;
     char zmq[RPC_URL_MAX]; /* the publisher subscribed to */
     struct error payee;    /* as last logged */
     bool has_warned;       /* that the node's work is doubtful, or passed over */
@@ -213,6 +215,18 @@ static void subscribe(struct poller *poller)
         log_warn("%s; polling alone", error.text);
 }
 
+/* For the status, which shows difficulty as the node counts it. It can do without. */
+static void ask_unit(struct poller *poller, const struct block_id *tip)
+{
+    struct rpc_block_info info;
+    struct rpc_failure failure;
+    start_watching(poller, tip);
+    if (rpc_block_info(poller->session.client, &info, &failure, tip) && info.unit_work > 0)
+        nodes_report_unit_work(poller->nodes, info.unit_work);
+    stop_watching(poller);
+    poller->has_asked_unit = !poller->is_overtaken;
+}
+
 static bool report(struct poller *poller, struct node_error *error, const struct block_job *block,
                    double asked)
 {
@@ -247,7 +261,10 @@ static bool report(struct poller *poller, struct node_error *error, const struct
      * better learnt from a proposal than from a found block. */
     if (poller->must_subscribe)
         subscribe(poller);
-    if (!was_proven || !is_new_tip || session->chain.network == BLOCK_REGTEST)
+    if (!poller->has_asked_unit && poller->miner->policy->is_service)
+        ask_unit(poller, &block->parent);
+    if (poller->is_overtaken || !was_proven || !is_new_tip ||
+        session->chain.network == BLOCK_REGTEST)
         return true;
     start_watching(poller, &block->parent);
     bool ok = session_check_proposal(session, error, block);

@@ -34,27 +34,28 @@ static struct error describe_odds(const struct status_report *report)
     return words;
 }
 
-void outlook_check(const struct options *options, const struct block_chain *chain,
-                   const struct block_job *job, double rate, double watts, outlook_reporter *report,
-                   void *context)
+void outlook_check(const struct outlook *outlook, const struct options *options, bool has_odds,
+                   outlook_reporter *report, void *context)
 {
     if (options->on_event) {
         struct error error;
         bool ok = event_test(&error, options->on_event);
         report(context, "event", ok, ok ? "the --on-event command took a test event" : error.text);
     }
-    if (!job)
+    const struct block_job *job = outlook->job;
+    if (!job || !has_odds)
         return;
     static struct nodes_chain known;
     static struct status_report forecast;
-    known.chain = *chain;
+    known.chain = outlook->chain;
     forecast.now.chain = &known;
     forecast.now.algorithm = job->pow.algorithm;
     forecast.now.reward = job->reward;
     forecast.now.block_work = block_target_work(&job->target);
+    forecast.now.nodes.unit_work = outlook->unit_work;
     forecast.now.device_count = 1;
-    forecast.now.devices[0].reading.watts = watts;
-    forecast.rate = forecast.device_rates[0] = rate;
+    forecast.now.devices[0].reading.watts = outlook->watts;
+    forecast.rate = forecast.device_rates[0] = outlook->rate;
     stats_forecast(&forecast, options->power_price);
     report(context, "odds", true, describe_odds(&forecast).text);
 }

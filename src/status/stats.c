@@ -126,6 +126,7 @@ void stats_forecast(struct status_report *report, double power_price)
     const struct status_snapshot *now = &report->now;
     double work = status_known(now->block_work);
     double unit = now->algorithm ? stratum_unit(now->algorithm) : NAN;
+    unit = now->nodes.unit_work > 0 ? now->nodes.unit_work : unit;
     report->difficulty = work / unit;
     report->best_share = status_known(report->effort.best_work) / unit;
     report->network_rate = now->chain ? work / status_known(now->chain->chain.spacing) : NAN;

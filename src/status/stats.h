@@ -84,7 +84,7 @@ struct status_report {
     double share; /* of the network's rate, 0 to 1 */
     double seconds_to_block;
     double chance_in_a_day;        /* of one block or more, 0 to 1 */
-    double difficulty, best_share; /* as Stratum counts them */
+    double difficulty, best_share; /* as the node counts them, or else as Stratum does */
 
     double reward, coins_a_day;
     double watts;            /* of the devices that measure it */

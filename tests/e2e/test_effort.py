@@ -70,6 +70,14 @@ def test_a_file_that_cannot_be_used_stops_nothing(adit, node, kept, text, words,
     assert (kept.read_text() == text) == is_kept
 
 
+def test_difficulty_is_the_nodes_own(adit, litecoind):
+    adit.run("generate", 1, *litecoind.args, *CPU).expect()
+    expected = pytest.approx(litecoind.rpc("getdifficulty"), rel=1e-6, abs=0)
+    miner = Miner(adit, *litecoind.args, "--interval", 3600)
+    status_when(miner, lambda status: status["difficulty"] == expected)
+    assert "difficulty 4.66e-10" in adit.run("check", *litecoind.args, *CPU).expect().out
+
+
 def test_a_card_shows_its_energy_and_its_cost(adit, node):
     adit.path = adit.path.parent / "tests" / "adit_faulty"
     (adit.home / "celsius").write_text("50")
