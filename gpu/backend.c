@@ -6,8 +6,8 @@
 #include <sys/param.h>
 #include <time.h>
 
-struct gpu_context *(gpu_context_open)(struct error *error, const struct gpu_device *device,
-                                       unsigned streams, const char *cache_folder)
+struct gpu_context *gpu_context_open(struct error *error, const struct gpu_device *device,
+                                     unsigned streams, const char *cache_folder)
 {
     const struct gpu_backend *backend = device->api == GPU_CUDA ? &gpu_cuda : &gpu_opencl;
     struct gpu_context *context = backend->open(device->index, streams);

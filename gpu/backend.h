@@ -39,9 +39,7 @@ extern const int gpu_cuda_architectures[]; /* such as 61, in rising order, and t
 
 /* The first member of each API's own state. Read-only outside the back end. */
 struct gpu_context {
-    union {
-        const struct gpu_backend *backend, *runtime;
-    };
+    const struct gpu_backend *backend;
     char identity[256];       /* the API, card and driver, for a cache key */
     const char *cache_folder; /* for gpu/cache.h */
     unsigned units;           /* multiprocessors, compute units or cores */
@@ -132,9 +130,6 @@ void gpu_inventory_add(struct gpu_inventory *inventory, const struct gpu_device 
 /* Opens a CUDA or OpenCL device with streams 0 to `streams` - 1. Returns NULL on failure. */
 MUST_USE struct gpu_context *gpu_context_open(struct error *error, const struct gpu_device *device,
                                               unsigned streams, const char *cache_folder);
-#define GPU_CONTEXT_OPEN(error, device, streams, folder, ...)                                      \
-    (gpu_context_open)(error, device, streams, folder)
-#define gpu_context_open(...) GPU_CONTEXT_OPEN(__VA_ARGS__, NULL, NULL)
 
 /* Takes NULL. */
 void gpu_context_close(struct gpu_context *context);

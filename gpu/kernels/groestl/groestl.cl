@@ -100,6 +100,13 @@ DEVICE struct state load_seeds(GLOBAL const struct groestl_seeds *seeds,
     return state;
 }
 
+DEVICE void finish_rounds(const struct tables *tables, struct state *state,
+                          enum permutation permutation, u32 first)
+{
+    run_rounds(tables, state, permutation, first, ROUNDS);
+    add_round_constant(state, permutation, ROUNDS); /* takes it out: there is no such round */
+}
+
 /* Four rows of a column of a narrow quad. Neighbouring columns share the first two steps. */
 DEVICE u32 big_endian_word(const struct state *state, u32 row, u32 column)
 {
@@ -114,26 +121,21 @@ DEVICE void groestl512(const struct tables *tables, u32 digest[16],
                        GLOBAL const struct groestl_seeds *seeds, u32 first, u32 nonce)
 {
     struct state chain = load_seeds(seeds, Q, first, nonce);
-    run_rounds(tables, &chain, Q, SEEDED_ROUNDS, ROUNDS);
+    finish_rounds(tables, &chain, Q, SEEDED_ROUNDS);
 
     struct state state = load_seeds(seeds, P, first, nonce);
     u32 first_round = SEEDED_ROUNDS;
     NO_UNROLL
     for (;;) { /* first P(m ^ i) ^ Q(m), then P(h) ^ h */
-        run_rounds(tables, &state, P, first_round, ROUNDS);
+        finish_rounds(tables, &state, P, first_round);
+        xor_state(&state, &chain);
         if (first_round == 0)
             break;
-        /* Adding the constants of a round that never comes takes them out again. */
-        add_round_constant(&chain, Q, ROUNDS);
-        add_round_constant(&chain, P, ROUNDS);
-        add_initial_value(&chain);
-        xor_state(&chain, &state);
-        state = chain;
+        add_initial_value(&state);
+        chain = state;
         add_round_constant(&state, P, 0);
         first_round = 0;
     }
-    add_round_constant(&state, P, ROUNDS);
-    xor_state(&state, &chain);
 
     UNROLL
     for (u32 i = 0; i < 16; i++)

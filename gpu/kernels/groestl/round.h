@@ -123,7 +123,7 @@ DEVICE void mix_rows(u32 mixed[8], const u32 once[8], const u32 thrice[8])
         factors[i] = xor3(double_bytes(sums[i]), sums[(i + 7) % 8], sums[(i + 5) % 8]);
     UNROLL
     for (u32 i = 0; i < 8; i++)
-        mixed[i] = factors[(i + 3) % 8] ^ factors[(i + 4) % 8] ^ thrice[(i + 2) % 8];
+        mixed[i] = xor3(factors[(i + 3) % 8], factors[(i + 4) % 8], thrice[(i + 2) % 8]);
 }
 
 DEVICE void narrow_quad(const struct tables *tables, struct state *out, const struct state *in,
