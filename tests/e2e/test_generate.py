@@ -165,11 +165,15 @@ def test_a_seeded_block_that_loses_its_height_is_no_success(adit, start_node, st
     assert adit.run("generate", 1, "--seed", 1, *proxy.args).expect(Exit.UNFINISHED).out == ""
 
 
-@pytest.mark.parametrize(("transactions", "control"), [(2, []), (0, ["--empty"])])
+@pytest.mark.parametrize(
+    ("settings", "control"),
+    [({"transactions": 2}, []), ({}, ["--empty"]), ({"chain": "zcash", "shielded": True}, [])],
+    ids=["mempool", "empty", "shielded"],
+)
 def test_an_earlier_run_s_block_is_no_answer_to_this_one(
-    adit, start_node, start_proxy, transactions, control
+    adit, start_node, start_proxy, settings, control
 ):
-    node = start_node(transactions=transactions)
+    node = start_node(**settings)
     proxy = start_proxy(node.rpc)
     proxy.inject(faults.BUSY, "submitblock")
     earlier = adit.start("generate", 1, *CPU, *proxy.args)

@@ -31,6 +31,7 @@ static struct {
     /* An earlier run's block counts only if it pays this run's payee, which a job tells. */
     const struct found_block *replayed[REPLAYED_MAX];
     size_t replayed_count;
+    bool is_shielded; /* that payee is, so that no two can be compared */
 
     /* A counted block is on the chain if the next builds on it. The others must be looked up. */
     struct chain_tip last;
@@ -117,7 +118,7 @@ static void count_replayed(struct miner *miner, const char *payee, bool has_tran
     for (size_t i = 0; i < run.replayed_count; i++) {
         const struct found_block *block = run.replayed[i];
         struct block_display id = block_display(block->id.bytes);
-        if (strcasecmp(block->payee, payee) != 0)
+        if (run.is_shielded || strcasecmp(block->payee, payee) != 0)
             log_warn("block %s is an earlier run's and pays %s, so it is not counted", id.text,
                      block->payee);
         else if (options->empty || options->transactions.count ||
@@ -151,6 +152,7 @@ static bool may_mine(struct miner *miner, struct error *why, const struct job *j
     if (!is_clear(miner, why, job))
         return false;
     pthread_mutex_lock(&run.lock);
+    run.is_shielded = job->block->payee == BLOCK_PAYEE_SHIELDED;
     count_replayed(miner, job->block->payee_text, job->block->transaction_count > 0);
     bool ok = is_wanted(miner, job) || error_set(why, "a found block awaits its verdict");
     pthread_mutex_unlock(&run.lock);
@@ -163,6 +165,7 @@ static bool may_submit(struct miner *miner, const struct job *job)
     bool ok = is_wanted(miner, job);
     if (ok) {
         run.is_waiting = true;
+        run.is_shielded = job->block->payee == BLOCK_PAYEE_SHIELDED;
         run.spent_job = job->id;
         run.parent = job->block->parent;
     }
