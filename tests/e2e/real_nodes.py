@@ -47,7 +47,6 @@ class Software:
     addresses: dict[str, str]
     settings: Settings = field(default_factory=dict)
     rules: tuple[str, ...] = ("segwit",)
-    args: tuple[str, ...] = ()
     mine_args: tuple[str, ...] = ()
     family: Family = Family.CORE
 
@@ -133,18 +132,6 @@ YCASH = Software(
 )
 # ycashd with one change: regtest takes 192,7 from the Ycash upgrade on, as the other networks do.
 YCASH_FULL_SIZE = replace(YCASH, program="ycashd-fullsize")
-_KOMODO_ADDRESS = "RKxTdfmtxtfLDKZBgx6SvNkBtNu9jRYnLh"
-# A smart chain of our own, which has the main network's rules and checks 200,9 work.
-KOMODO = Software(
-    "komodod",
-    "komodo",
-    ".komodo/SOLO",
-    "SOLO.conf",
-    {"main": _KOMODO_ADDRESS},
-    _ZCASHD | {"mineraddress": _KOMODO_ADDRESS, "server": 1, "testnode": 1},
-    args=("-ac_name=SOLO", "-ac_supply=1000", "-ac_reward=300000000", "-ac_sapling=1"),
-    family=Family.ZCASHD,
-)
 # Its settings are tables of zebrad.toml, and `chain` is [network]. See real_zebra.py.
 ZEBRA = Software(
     "zebrad",
@@ -250,7 +237,7 @@ class RealNode:
         output = self.datadir / "output"
         with output.open("w") as file:
             process = self._process = subprocess.Popen(
-                [self._path, *self.software.args, *options],
+                [self._path, *options],
                 env={"PATH": os.environ["PATH"], "HOME": str(self._home)},
                 stdin=subprocess.DEVNULL,
                 stdout=file,

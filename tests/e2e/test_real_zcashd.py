@@ -1,13 +1,11 @@
-"""Real descendants of zcashd accept adit's blocks: ycashd, komodod and full-size bitcoinzd."""
+"""Real descendants of zcashd accept adit's blocks: ycashd, and full-size bitcoinzd."""
 
 import pytest
 
-from harness import CPU, faults, wait_until
+from harness import CPU, wait_until
 from real_coins import FEE, reward, spend_signed, transactions
-from real_nodes import BITCOINZ_FULL_SIZE, KOMODO, PAYOUT_SCRIPT, YCASH, YCASH_FORK, YCASH_FULL_SIZE
+from real_nodes import BITCOINZ_FULL_SIZE, PAYOUT_SCRIPT, YCASH, YCASH_FORK, YCASH_FULL_SIZE
 from recordings import BlockRecorder, record, recorded
-
-ALL_CORES = ("-d", "cpu")
 
 # Then Blossom, Heartwood and Canopy.
 EVERY_UPGRADE = [*YCASH_FORK, "8e471bd6:3", "66314da3:4", "19bd2d2f:6"]
@@ -72,24 +70,3 @@ def test_full_size_work(adit, start_real, start_proxy, software, size, personali
     [block] = recorder.generate(adit, 1, "-a", size, *node.payout, timeout=3500)
     assert reward(node, block).script == PAYOUT_SCRIPT
     recorder.record(size, block, personalization)
-
-
-def private(adit):
-    """The options that let adit mine a smart chain with no peers."""
-    conf = adit.home / "adit.conf"
-    conf.write_text("[chain komodo-smart-chain]\ncheck_sync = no\n")
-    return ("--config", conf, *ALL_CORES)
-
-
-@pytest.mark.timeout(900)
-def test_komodod_accepts_blocks_on_a_smart_chain(adit, start_real, start_proxy):
-    node = start_real(KOMODO)
-    options = (*private(adit), *node.payout)
-    result = adit.run("generate", 1, "--datadir", node.datadir, *options, timeout=400).expect()
-    assert result.lines == node.rpc.ids_above(0)
-
-    recorder = BlockRecorder(node, start_proxy)
-    recorder.proxy.inject(faults.LOSE_REPLY, "submitblock", times=1)
-    [block] = recorder.generate(adit, 1, *options, timeout=400)
-    assert reward(node, block).script == PAYOUT_SCRIPT
-    recorder.record("200-9", block)

@@ -2,6 +2,7 @@
 #include "block/header.h"
 #include "block/pow.h"
 #include "block/pow_probe.h"
+#include "block/transaction.h"
 #include "tests/unit/known_chains.h"
 
 static unsigned replayed;
@@ -189,7 +190,7 @@ static void our_recorded_blocks_are_rebuilt(void **state)
     (void)state;
     replayed = 0;
     test_each_recording("*/*.json", replay_recording);
-    assert_in_range(replayed, 3, 1000);
+    assert_in_range(replayed, 11, 1000);
 }
 
 /* Two valid addresses that none of the recorded coinbases pays, and one with both recorded keys. */
@@ -202,10 +203,28 @@ static const char all_receivers[] =
     "c8ce0c7n5gluu0mgepvsw4zgjd6ecy238tmrutqkp6mtsrenj29wrqsh9d6zra27nt0yvnz3lwcljv0cj2a66zfs2t8fl0"
     "aulkeag7wql8musyynnnvw8j3yy6f404";
 
+/* Cut short, or with a wrong byte, a coinbase never seems to pay someone else. */
+static void damage(const json_t *hex)
+{
+    uint8_t whole[8192];
+    size_t size = test_hex(whole, sizeof whole, hex);
+    struct block_coinbase_view sound, view;
+    assert_true(block_coinbase_read(&sound, BLOCK_TX_SHIELDED, whole, size));
+    for (unsigned i = 0; i < 2000; i++) {
+        size_t kept = i % 2 ? size : 1 + test_random() % size;
+        uint8_t *bytes = memcpy(test_malloc(kept), whole, kept);
+        bytes[test_random() % kept] = (uint8_t)test_random();
+        if (block_coinbase_read(&view, BLOCK_TX_SHIELDED, bytes, kept) && view.recipients.count)
+            assert_true(block_shielded_share_key(&view.recipients, &sound.recipients));
+        test_free(bytes);
+    }
+}
+
 static void check_shielded_payee(const char *name, json_t *recording)
 {
     (void)name;
     const json_t *template = json_object_get(recording, "template");
+    damage(json_object_get(json_object_get(template, "coinbasetxn"), "data"));
     const struct block_chain *chain = known_chain("zcash", BLOCK_REGTEST);
     assert_no_job(template, chain, other_sapling, BLOCK_JOB_WRONG_PAYEE, "another shielded");
     assert_no_job(template, chain, other_unified, BLOCK_JOB_WRONG_PAYEE, "another shielded");
