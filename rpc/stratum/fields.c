@@ -44,8 +44,10 @@ double stratum_number_at(const json_t *array, size_t index)
     if (json_is_number(value))
         return json_number_value(value);
     const char *text = json_string_value(value);
+    if (!text)
+        return NAN;
     char *end;
-    double number = text ? strtod(text, &end) : NAN;
+    double number = strtod(text, &end);
     return isfinite(number) && end != text && !*end ? number : NAN;
 }
 

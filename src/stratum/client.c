@@ -126,7 +126,7 @@ static void settle(struct pool *pool, struct pending *pending, enum stratum_code
     stratum_shares_count(&pool->status->shares, &pending->outcome);
     if (pending->is_block)
         note(pool, code == STRATUM_OK ? LOG_LEVEL_NOTICE : LOG_LEVEL_WARN,
-             code == STRATUM_OK ? "a share that is a block was accepted"
+             code == STRATUM_OK ? "it accepted a share that is a block"
                                 : "a share that is a block was not accepted: ",
              why);
     else if (code == STRATUM_OTHER)
@@ -222,6 +222,16 @@ static void submit_share(void *context, const struct job *job, const struct bloc
     pthread_mutex_unlock(&client->lock);
 }
 
+static void set_trouble(struct pool *pool, const char *why)
+{
+    char trouble[sizeof pool->status->trouble];
+    log_clean(trouble, sizeof trouble, why);
+    if (trouble[0] && strcmp(trouble, pool->status->trouble) != 0)
+        note(pool, LOG_LEVEL_WARN, "", trouble);
+    memcpy(pool->status->trouble, trouble, sizeof pool->status->trouble);
+    pool->has_failed = trouble[0];
+}
+
 static void end_call(struct pool *pool, const struct pool_ending *ending)
 {
     for (size_t i = 0; i < PENDING_MAX; i++)
@@ -231,12 +241,11 @@ static void end_call(struct pool *pool, const struct pool_ending *ending)
     pool->next_to_send = pool->next_id;
     job_assign(&pool->job, NULL);
 
-    char trouble[sizeof pool->status->trouble];
-    log_clean(trouble, sizeof trouble, is_wanted(pool) ? ending->why.text : "");
-    if (trouble[0] && strcmp(trouble, pool->status->trouble) != 0)
-        note(pool, LOG_LEVEL_WARN, "", trouble);
-    memcpy(pool->status->trouble, trouble, sizeof trouble);
-    pool->has_failed = trouble[0];
+    /* Some pools send every miner on from their public port, which is no failure. */
+    bool is_sent_on = ending->port && ending->port != pool->call.port &&
+                      pool->call.port == pool->call.endpoint->port && ending->wait <= RETRY_MAX;
+    if (!is_sent_on)
+        set_trouble(pool, is_wanted(pool) ? ending->why.text : "");
     publish(pool->client);
 }
 

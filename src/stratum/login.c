@@ -7,7 +7,12 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char separators[] = " \t\r\n.,;:/+_-";
+enum {
+    LOGIN_MAX = 1024,
+    ADDRESS_MIN = 14, /* characters in the shortest that there can be */
+};
+
+static const char separators[] = " \t\r\n.,;:/+_-@#=";
 
 /* Where the chain's prefixes are not known, anything with a sound checksum counts. */
 static bool is_address(struct block_payout *payout, const char *text,
@@ -36,19 +41,24 @@ bool login_read(char name[STRATUM_NAME_SIZE], struct error *error, const char *l
                 const struct block_chains *chains, const struct block_chain *chain,
                 const char *payee)
 {
-    const char *start = login + strspn(login, separators);
-    size_t size = strcspn(start, separators);
-    char address[BLOCK_ADDRESS_SIZE];
-    snprintf(address, sizeof address, "%.*s", (int)size, start);
-    struct block_payout payout;
-    if (size > 0 && is_address(&payout, address, chains, chain)) {
+    if (strlen(login) > LOGIN_MAX)
+        return error_set(error, "the login is over %d bytes", LOGIN_MAX);
+    const char *shown = login;
+    for (const char *part = login; *(part += strspn(part, separators));) {
+        size_t size = strcspn(part, separators);
+        char address[BLOCK_ADDRESS_SIZE];
+        snprintf(address, sizeof address, "%.*s", (int)size, part);
+        part += size;
+        struct block_payout payout;
+        if (size < ADDRESS_MIN || !is_address(&payout, address, chains, chain))
+            continue;
         if (!is_payee(&payout, address, payee, chains, chain))
             return error_set(error,
                              "this is no pool: every block pays its operator, and would not pay "
                              "%s; log in with a plain name",
                              address);
-        login = start[size] && start[size + 1] ? start + size + 1 : login;
+        shown = part == login + size && part[0] && part[1] ? part + 1 : shown;
     }
-    log_clean(name, STRATUM_NAME_SIZE, login);
+    log_clean(name, STRATUM_NAME_SIZE, shown);
     return true;
 }

@@ -29,6 +29,7 @@ bool offers_check(struct error *why, const struct job *job)
 
 bool offers_add(struct offers *offers, const struct job *job)
 {
+    struct block_share start = block_job_share(job->block);
     struct offered_job offered = offers->jobs[0];
     bool is_same_tip =
         offered.job && block_id_equal(&offered.job->block->parent, &job->block->parent);
@@ -39,7 +40,6 @@ bool offers_add(struct offers *offers, const struct job *job)
         offered = (struct offered_job){.job = job, .first = offers->number + 1};
         randombytes_buf(offered.salt, V1_SALT_SIZE);
     }
-    struct block_share start = block_job_share(job->block);
     memcpy(start.extranonce, offered.salt, V1_SALT_SIZE);
     if (is_same_tip && start.time <= offers->time)
         start.time = offers->time + 1;

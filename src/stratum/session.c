@@ -272,7 +272,7 @@ static bool on_line(struct connection *connection, const char *line, size_t size
         (is_stranger ? turn_away : reply)(session, request.id, STRATUM_OTHER, why.text);
     } else if (request.kind == STRATUM_SUBMIT) {
         is_share = submit(session, &request);
-    } else if (!sessions->has_work) {
+    } else if (!job || !sessions->has_work) {
         turn_away(session, request.id, STRATUM_OTHER, sessions->why_idle.text);
     } else if (!connection->is_mute) {
         answer(session, &request, algorithm);

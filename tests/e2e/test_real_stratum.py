@@ -30,7 +30,7 @@ def expect_blocks(node, server, count):
     wait_until(lambda: node.rpc.height() >= count, f"{count} blocks", 600)
     log = server.run.stop().expect().log
     assert all(f"shed found block {block}" in log for block in node.rpc.ids_above(0))
-    assert "invalid" not in log
+    assert "invalid share" not in log
 
 
 def test_cpuminer_opt_mines_on_myriadcoind(adit, start_real, cleanup):

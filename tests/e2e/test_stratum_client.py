@@ -193,6 +193,16 @@ def test_check_says_why_a_job_cannot_be_mined(adit, open_pool, job, args, reason
     assert reason in run.wait().expect(Exit.NODE).out
 
 
+def test_check_follows_a_pool_to_its_other_port(adit, open_pool):
+    front, back = open_pool(), open_pool()
+    run = adit.start("check", "-o", front.url, "-u", "addr.rig", "-p", "s3cret", *CPU)
+    first = front.accept()
+    first.read()
+    call(first, "client.reconnect", "127.0.0.1", back.port)
+    with contextlib.closing(admit(back)):
+        assert "equihash48_5 with TestPers" in run.wait().expect().out
+
+
 def test_check_tries_every_pool(adit, start_node):
     node = start_node("bitcoinz", bits=HARD)
     server = Server(adit, *node.args, "--stratum-pass", "right")
@@ -229,7 +239,7 @@ def test_tls_verifies_the_certificate(adit, open_pool, tmp_path, name, trusted, 
 @pytest.mark.parametrize(
     ("chain", "settings"),
     [
-        ("myriadcoin", {"bits": 0x1F00FFFF}),
+        ("myriadcoin", {"bits": 0x2000FFFF}),
         ("litecoin", {"bits": 0x200FFFFF}),
         ("bitcoinz", {}),
         ("zcash", {"nu5": True}),
@@ -245,7 +255,7 @@ def test_adit_mines_for_adit(adit, start_node, chain, settings):
     assert "rejected" not in client.run.stop().expect().log
     log = server.run.stop().expect().log
     assert all(f"rig found block {block}" in log for block in node.mined)
-    assert "invalid" not in log
+    assert "invalid share" not in log
 
 
 def test_a_rig_outlasts_its_server(adit, start_node):

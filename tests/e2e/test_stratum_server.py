@@ -237,7 +237,7 @@ def test_another_address_is_refused_with_the_reason(serve, chain):
     server.join(f"{node.address}.rig7")
     server.worker("rig7")
     other = CHAINS[chain].networks["regtest"].addresses.key_hash(bytes(range(20)))
-    for login in (other, f"{other}.rig", f" {other}:rig"):
+    for login in (other, f"{other}.rig", f" {other}:rig", f"solo:{other}"):
         miner = RemoteMiner(server.port)
         miner.subscribe()
         code, reason, _ = miner.call("mining.authorize", login, "x")["error"]

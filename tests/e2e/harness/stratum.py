@@ -39,10 +39,11 @@ class Server(Miner):
 
     def worker(self, name: str) -> Message:
         """The worker's row in /status, once it has one."""
-        return wait_until(
-            lambda: next((row for row in self.status()["workers"] if row["name"] == name), None),
-            f"the worker {name}",
-        )
+
+        def rows() -> list[Message]:
+            return [row for row in self.status()["workers"] if row["name"] == name]
+
+        return wait_until(rows, f"the worker {name}")[0]
 
 
 class Lines:
