@@ -194,6 +194,11 @@ static void queue_share(struct pool *pool, struct pending *entry, const struct j
     eventfd_write(pool->call.event, 1);
 }
 
+static bool has_solved(const struct stratum_client *client, const struct job *job)
+{
+    return client->solved_job == job->id && clock_now() - client->solved < REST;
+}
+
 /* A share goes out however old its job is: the pool decides. */
 static void submit_share(void *context, const struct job *job, const struct block_share *share,
                          const struct share_finder *finder)
@@ -214,11 +219,14 @@ static void submit_share(void *context, const struct job *job, const struct bloc
         .is_block = block_target_met(&block->target, &hash),
     };
     pthread_mutex_lock(&client->lock);
-    if (entry.is_block) {
+    /* On an easy chain one batch holds many blocks, and the first one's rivals are worthless. */
+    bool is_rival = entry.is_block && has_solved(client, job);
+    if (entry.is_block && !is_rival) {
         client->solved_job = job->id;
         client->solved = clock_now();
     }
-    queue_share(&client->pools[job->origin], &entry, job, share);
+    if (!is_rival)
+        queue_share(&client->pools[job->origin], &entry, job, share);
     pthread_mutex_unlock(&client->lock);
 }
 
@@ -323,9 +331,9 @@ const struct job *stratum_client_job(struct stratum_client *client, size_t pool)
 bool stratum_client_has_solved(struct stratum_client *client, const struct job *job)
 {
     pthread_mutex_lock(&client->lock);
-    bool has_solved = client->solved_job == job->id && clock_now() - client->solved < REST;
+    bool is_solved = has_solved(client, job);
     pthread_mutex_unlock(&client->lock);
-    return has_solved;
+    return is_solved;
 }
 
 void stratum_client_finish(struct stratum_client *client, double seconds)

@@ -68,8 +68,7 @@ void offers_tick(struct offers *offers)
     offers->has_moved = false;
 }
 
-const struct offered_job *offers_find(const struct offers *offers, uint32_t *number,
-                                      const char *name)
+struct offered_job *offers_find(struct offers *offers, uint32_t *number, const char *name)
 {
     char *end;
     unsigned long given = strtoul(name, &end, 16);

@@ -15,7 +15,8 @@ enum {
 struct offers {
     struct offered_job {
         const struct job *job;
-        uint32_t first; /* the number of its first offer */
+        uint32_t first;  /* the number of its first offer */
+        unsigned blocks; /* that miners have found of it */
         /* In v1 it keeps miners apart from the devices, and from other servers. */
         uint8_t salt[BLOCK_EXTRANONCE_SIZE];
     } jobs[OFFERS_JOBS]; /* newest first */
@@ -35,8 +36,7 @@ bool offers_add(struct offers *offers, const struct job *job);
 void offers_tick(struct offers *offers);
 
 /* The job that was offered under this name, and the offer's number; or NULL. */
-const struct offered_job *offers_find(const struct offers *offers, uint32_t *number,
-                                      const char *name);
+struct offered_job *offers_find(struct offers *offers, uint32_t *number, const char *name);
 
 /* How a connection with this prefix divides the search. */
 struct stratum_subscription offers_subscription(const struct block_algorithm *algorithm,

@@ -19,6 +19,7 @@ enum {
     JOB_INTERVAL = 30, /* seconds; some miners leave a server that is silent for 90 */
     VISITS = 64,       /* at a time, so that a share does not wait for them all */
     DIFFICULTIES = 4,  /* that shares are taken at */
+    BLOCKS_MAX = 16,   /* of one job; on an easy chain, more rivals would hold up the next block */
     NOTE_BURST = 50,   /* log lines that miners cause, and then one a second */
 };
 
@@ -142,10 +143,15 @@ static bool judge(struct stratum_session *session, struct stratum_outcome *outco
     };
     struct sessions *sessions = session->sessions;
     uint32_t offer;
-    const struct offered_job *offered = offers_find(&sessions->offers, &offer, request->job);
-    *outcome = (struct stratum_outcome){.code = offered ? STRATUM_OTHER : STRATUM_STALE};
+    struct offered_job *offered = offers_find(&sessions->offers, &offer, request->job);
+    *outcome = (struct stratum_outcome){.code = STRATUM_STALE};
     if (!offered)
         return error_set(why, "job not found");
+    if (offered->blocks == BLOCKS_MAX) {
+        error_format(why, "stale share: its job has given %d blocks", BLOCKS_MAX);
+        return true;
+    }
+    outcome->code = STRATUM_OTHER;
     const struct block_job *block = offered->job->block;
     struct block_share share;
     size_t fixed = offers_start_share(offered, &share, session->prefix);
@@ -160,6 +166,7 @@ static bool judge(struct stratum_session *session, struct stratum_outcome *outco
     struct share_verdict verdict;
     share_submit(sessions->miner->jobs, &verdict, offered->job, &share, &target,
                  &(struct share_finder){.name = session->name, .is_remote = true});
+    offered->blocks += verdict.result == SHARE_BLOCK;
     double unit = stratum_unit(algorithm);
     *outcome = (struct stratum_outcome){answers[verdict.result].code, unit,
                                         fmax(difficulty, 1 / unit), verdict.work / unit};

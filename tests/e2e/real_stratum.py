@@ -23,9 +23,10 @@ def program(name: str) -> Path | None:
 
 
 @contextlib.contextmanager
-def running(*command: object) -> Iterator[subprocess.Popen[bytes]]:
+def running(*command: object, output: int | None = None) -> Iterator[subprocess.Popen[bytes]]:
     """Run a program, and afterwards end it with whatever it has started."""
-    with subprocess.Popen([str(each) for each in command], start_new_session=True) as process:
+    words = [str(each) for each in command]
+    with subprocess.Popen(words, stdout=output, start_new_session=True) as process:
         try:
             yield process
         finally:
@@ -37,7 +38,9 @@ def running(*command: object) -> Iterator[subprocess.Popen[bytes]]:
 def s_nomp(path: Path, node: PracticeNode, url: str, login: str) -> Iterator[tuple[int, int]]:
     """s-nomp's pool for 200,9, where any solution is a share. Gives its port and pid."""
     port = free_port()
-    with running(path, url, login, port, 1.001 / 8192, node.address) as process:
+    with running(
+        path, url, login, port, 1.001 / 8192, node.address, output=subprocess.DEVNULL
+    ) as process:
 
         def listens() -> bool:
             assert process.poll() is None, "s-nomp ended"

@@ -333,6 +333,15 @@ def test_rejected_remote_blocks_do_not_end_the_run(serve):
     assert node.wait_for_block() == block.id
 
 
+def test_one_jobs_rival_blocks_are_bounded(serve):
+    node, server = serve(bits=EASY)
+    miner = server.join()
+    job = miner.jobs[0]
+    blocks = itertools.islice((s for s in job.shares() if s.value <= job.network_target), 20)
+    assert [miner.submit(block) for block in blocks] == [None] * 16 + [STALE] * 4
+    assert miner.submit(miner.next_job(node.wait_for_block()).block()) is None
+
+
 def test_names_stay_text_and_their_number_is_bounded(serve):
     _, server = serve()
     first = server.join('<b>"\\\x1b[2J\n%n')
