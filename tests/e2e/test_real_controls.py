@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from harness import CPU, Exit, wait_until
+from harness import CPU, Exit, faults, wait_until
 from node.block import Block, Layout
 from node.encoding import little
 from node.transaction import Input, Output
@@ -75,8 +75,15 @@ def test_waits_for_a_cached_template_to_be_renewed(adit, litecoind):
 
 def test_leaves_no_cached_template_for_the_next_run(adit, litecoind, start_proxy):
     proxy = start_proxy(litecoind.rpc)
-    litecoind.generate(adit, 3, *CPU, "--refresh", 600, through=proxy)
-    assert len(proxy.calls("getblocktemplate")) == 3
+    # Time for one more poll, between the last block's joining the chain and its verdict.
+    proxy.inject(faults.delay_reply(0.12), "submitblock")
+
+    def fetches():
+        before = len(proxy.calls("getblocktemplate"))
+        litecoind.generate(adit, 1, *CPU, through=proxy)
+        return len(proxy.calls("getblocktemplate")) - before
+
+    assert any(fetches() == 1 for _ in range(10))  # a very late verdict is not waited for
 
 
 def test_fills_the_block_itself_under_mock_time(adit, node):
