@@ -157,8 +157,7 @@
 /* The stages that hash the next batch too. Each has a copy of the hash's code, which is slow to
  * compile, and the first three move bytes enough to keep DRAM busy meanwhile. */
 #define MAY_HASH(stage)                                                                            \
-    ((stage) >= EQUIHASH_FIRST_HASHING_STAGE &&                                                    \
-     (stage) < (IS_LARGEST ? EQ_K : EQUIHASH_FIRST_HASHING_STAGE + 3))
+    ((stage) >= EQUIHASH_FIRST_HASHING_STAGE && (stage) < EQUIHASH_FIRST_HASHING_STAGE + 3)
 
 /* Two groups share a multiprocessor, so that one sorts while the other waits for memory, if its
  * 65,536 registers can hold the words that they would not stash. But a group that hashes holds up
