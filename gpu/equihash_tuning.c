@@ -92,11 +92,11 @@ static bool run_trial(struct equihash *search, struct trial *trial, struct error
                (submitted < CHECKED_BATCHES || seconds_now() - start < seconds)) {
             block_pow_set_nonce(&search->pow, batch.input, trial->nonces);
             trial->nonces += batch.count;
-            if (!equihash_submit(&search->base, error, submitted++ % shape->depth, &batch))
+            if (!equihash_submit(&search->base, error, submitted++ % EQUIHASH_DEPTH_MAX, &batch))
                 return false;
         }
         struct gpu_results results;
-        if (!equihash_collect(&search->base, &results, error, collected % shape->depth))
+        if (!equihash_collect(&search->base, &results, error, collected % EQUIHASH_DEPTH_MAX))
             return false;
         if (collected++ < CHECKED_BATCHES)
             verify(trial, &search->pow, &results);

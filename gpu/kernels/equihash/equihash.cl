@@ -106,7 +106,7 @@ DEVICE u32 tiles_among(const struct equihash_plan *plan, u32 groups, u32 stage)
                        struct equihash_plan plan, SHARED_PARAMETER)                                \
     {                                                                                              \
         u32 tiles = tiles_among(&plan, group_index(), stage);                                      \
-        if (stage == 0 || tiles_among(&plan, group_index() + 1, stage) > tiles)                    \
+        if ((stage) == 0 || tiles_among(&plan, group_index() + 1, stage) > tiles)                  \
             hash_tile(SHARED_MEMORY(struct shared), states, next_items, next_levels, &next,        \
                       plan.first_tile + tiles, stage);                                             \
         else                                                                                       \

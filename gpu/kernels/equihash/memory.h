@@ -151,8 +151,8 @@ DEVICE struct kept kept_of_lane(GLOBAL u8 *levels, u32 lane, u32 level)
 
 DEVICE struct arrays arrays_of_lane(GLOBAL u8 *items, GLOBAL u8 *levels, u32 lane, u32 level)
 {
-    struct arrays arrays = {(GLOBAL u32 *)(items + (u64)lane * item_bytes(level)),
-                            kept_of_lane(levels, lane, level)};
+    GLOBAL u8 *own = items + (u64)lane * item_bytes(level);
+    struct arrays arrays = {(GLOBAL u32 *)own, kept_of_lane(levels, lane, level)};
     return arrays;
 }
 
