@@ -1,4 +1,4 @@
-/* Makes JSON-RPC requests, and sends them at the pace that the server allows. */
+/* Makes JSON-RPC requests, and sends them at the rate that the server allows. */
 #include "rpc/http.h"
 
 #include <math.h>
@@ -35,15 +35,15 @@ static bool wait_for_turn(struct rpc_client *client, const struct call *call)
     pthread_mutex_lock(&server->lock);
     bool is_coming;
     do {
-        double turn = rpc_pace_next(&server->pace, rpc_now());
+        double turn = rpc_rate_limit_next(&server->limit, rpc_now());
         is_coming =
-            !server->refusal || (turn < call->deadline && server->pace.resume < call->gives_up);
+            !server->refusal || (turn < call->deadline && server->limit.resume < call->gives_up);
         if (is_coming)
-            rpc_pace_take(&server->pace, rpc_now());
+            rpc_rate_limit_take(&server->limit, rpc_now());
         pthread_mutex_unlock(&server->lock);
         is_coming = is_coming && rpc_http_sleep_until(client, turn);
         pthread_mutex_lock(&server->lock);
-    } while (is_coming && rpc_now() < server->pace.resume);
+    } while (is_coming && rpc_now() < server->limit.resume);
     int refusal = server->refusal;
     pthread_mutex_unlock(&server->lock);
     if (!is_coming && call->failure->code != refusal) /* else the server's own words stand */
@@ -52,18 +52,19 @@ static bool wait_for_turn(struct rpc_client *client, const struct call *call)
 }
 
 /* Returns whether the server said to slow down, and so has not acted on the call. */
-static bool note_pace(struct rpc_server *server, const struct call *call, double sent, bool is_done)
+static bool note_reply(struct rpc_server *server, const struct call *call, double sent,
+                       bool is_done)
 {
     int status = is_done || call->failure->fault != RPC_NO_ANSWER ? 0 : call->failure->code;
     bool is_refused =
         status == HTTP_TOO_MANY_CALLS || (status == HTTP_UNAVAILABLE && call->retry_after > 0);
     pthread_mutex_lock(&server->lock);
     if (is_refused) {
-        rpc_pace_refused(&server->pace, sent, rpc_now(), status == HTTP_TOO_MANY_CALLS,
-                         call->retry_after);
+        rpc_rate_limit_refused(&server->limit, sent, rpc_now(), status == HTTP_TOO_MANY_CALLS,
+                               call->retry_after);
         server->refusal = status;
     } else {
-        rpc_pace_passed(&server->pace, sent);
+        rpc_rate_limit_passed(&server->limit, sent);
     }
     pthread_mutex_unlock(&server->lock);
     return is_refused;
@@ -91,7 +92,7 @@ static json_t *send_request(struct rpc_client *client, struct rpc_failure *failu
         double sent = rpc_now();
         json_t *result =
             rpc_http_post(client, failure, &call.retry_after, &call.request, call.deadline);
-        if (!note_pace(client->server, &call, sent, result))
+        if (!note_reply(client->server, &call, sent, result))
             return result;
         double again = rpc_now() + (call.retry_after > 0 ? RESUBMIT_LATEST : RESUBMIT_SOON);
         if (call.is_urgent && (again >= call.deadline || !rpc_http_sleep_until(client, again)))

@@ -20,10 +20,10 @@ void rpc_close(struct rpc_client *client);
 /* Calls `method`. `params` formats the JSON between the brackets of its parameter array. Returns
  * the result, which the caller releases, or NULL on failure: a result of null is json_null().
  *
- * A server that says to slow down (HTTP 429, or 503 with Retry-After) sets the pace for all clients
+ * A server that says to slow down (HTTP 429, or 503 with Retry-After) slows all clients
  * of the endpoint. A call waits its turn and tries again by itself; if the refusals last more than
  * a few seconds it fails with RPC_NO_ANSWER and that status. submitblock never waits its turn, and
- * is tried again until the timeout. A client without a timeout is outside the pace. No call waits
+ * is tried again until the timeout. A client without a timeout never waits its turn. No call waits
  * for a name lookup once any has been answered. */
 MUST_USE PRINTF_LIKE(4) json_t *rpc_call(struct rpc_client *client, struct rpc_failure *failure,
                                          const char *method, const char *params, ...);

@@ -1,8 +1,8 @@
-/* What all clients of an endpoint know of its server: the pace that it allows, and its address. */
+/* What all clients of an endpoint know of its server: the rate that it allows, and its address. */
 #pragma once
 
 #include "rpc/endpoint.h"
-#include "rpc/pace.h"
+#include "rpc/rate_limit.h"
 
 #include <netinet/in.h>
 #include <pthread.h>
@@ -14,8 +14,8 @@ enum {
 /* Lives as long as the process. */
 struct rpc_server {
     pthread_mutex_t lock; /* guards all below; never held while waiting */
-    struct rpc_pace pace;
-    int refusal; /* the HTTP status that last slowed the pace */
+    struct rpc_rate_limit limit;
+    int refusal; /* the HTTP status that last told it to slow down */
 
     /* Private. Addresses are written as in a URL, each with a comma after it. */
     char url[RPC_URL_MAX];

@@ -60,7 +60,7 @@ static bool is_running(const struct choice *choice)
     return choice->node && choice->node->presence == RPC_RUNNING;
 }
 
-/* What is amiss while no node runs may mend itself: adit may have started first. */
+/* A fault while no node runs may pass unaided: adit may have started first. */
 static enum locate_result refusal(const struct choice *choice)
 {
     return is_running(choice) ? LOCATE_WRONG_USAGE : LOCATE_NO_NODE;

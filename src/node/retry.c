@@ -51,11 +51,11 @@ bool retry_note_success(struct retry *retry)
 }
 
 enum exit_code retry_judge(const struct retry *retry, const struct node_error *error,
-                           double patience, bool has_started, double now)
+                           double give_up_after, bool has_started, double now)
 {
-    if (has_started && patience == 0)
+    if (has_started && give_up_after == 0)
         return EXIT_DONE;
-    bool has_lasted = patience > 0 && now > retry->since + patience;
+    bool has_lasted = give_up_after > 0 && now > retry->since + give_up_after;
     switch (error->kind) {
     case NODE_MISCONFIGURED:
         return EXIT_USAGE;
@@ -69,7 +69,7 @@ enum exit_code retry_judge(const struct retry *retry, const struct node_error *e
     case NODE_FAILING:
         break;
     }
-    bool is_absent = patience > 0 && !retry->has_answered && retry->failures >= FIRST_TRIES;
+    bool is_absent = give_up_after > 0 && !retry->has_answered && retry->failures >= FIRST_TRIES;
     bool gives_up = !has_started && (is_absent || retry->denials >= FIRST_TRIES);
     return gives_up || has_lasted ? EXIT_NODE : EXIT_DONE;
 }

@@ -27,7 +27,7 @@ bool retry_note_error(struct retry *retry, const struct node_error *error, doubl
 bool retry_note_success(struct retry *retry);
 
 /* The code with which the error last noted should end the run, or EXIT_DONE to try again.
- * `patience` is the seconds that a node may keep failing. With 0, nothing ends a run that has
+ * `give_up_after` is the seconds that a node may keep failing. With 0, nothing ends a run that has
  * started, and only what cannot pass unaided ends one that has not. */
 enum exit_code retry_judge(const struct retry *retry, const struct node_error *error,
-                           double patience, bool has_started, double now);
+                           double give_up_after, bool has_started, double now);

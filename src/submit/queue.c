@@ -18,7 +18,7 @@ void queue_init(struct queue *queue, size_t node_count,
                 void (*on_news)(void *context, const struct submit_news *news), void *context)
 {
     *queue = (struct queue){
-        .node_count = node_count, .auditor = node_count, .on_news = on_news, .context = context};
+        .node_count = node_count, .audit_node = node_count, .on_news = on_news, .context = context};
     TAILQ_INIT(&queue->entries);
 }
 
@@ -135,7 +135,7 @@ static double background_opening(const struct queue *queue, size_t node)
 
 static bool is_audit(const struct queue *queue, const struct queue_entry *entry, size_t node)
 {
-    return entry->needs_audit && node == queue->auditor && isinf(entry->submissions[node].due);
+    return entry->needs_audit && node == queue->audit_node && isinf(entry->submissions[node].due);
 }
 
 /* Racing blocks come first. The rest go by how long they have been due: first tries in the order
@@ -228,7 +228,7 @@ void queue_report_audit(struct queue *queue, const struct attempt *attempt,
 {
     struct queue_entry *entry = end_call(queue, attempt);
     if (!place) {
-        queue->auditor = queue->node_count; /* until it is asked again */
+        queue->audit_node = queue->node_count; /* until it is asked again */
         return;
     }
     if (is_pending(entry))
@@ -261,7 +261,7 @@ void queue_note_tip(struct queue *queue, size_t node, const struct block_id *tip
 
 void queue_audit(struct queue *queue, size_t node)
 {
-    queue->auditor = node;
+    queue->audit_node = node;
     size_t count = 0;
     for (struct queue_entry *entry = TAILQ_LAST(&queue->entries, queue_entries);
          entry && count < QUEUE_AUDITED; entry = TAILQ_PREV(entry, queue_entries, link)) {

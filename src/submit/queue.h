@@ -52,7 +52,7 @@ struct queue {
     uint64_t counts[BLOCK_STATES]; /* of all blocks so far */
     size_t node_count;
     struct block_id tips[OPTIONS_URLS_MAX];
-    size_t auditor; /* the node that audits; node_count for none */
+    size_t audit_node; /* the node that audits; node_count for none */
     void (*on_news)(void *context, const struct submit_news *news);
     void *context;
 };

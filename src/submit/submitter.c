@@ -34,11 +34,11 @@ struct submitter {
     struct job_source source;
     struct journal_writer *writer;
     struct queue queue;
-    struct pool {
+    struct senders {
         pthread_cond_t changed;
         unsigned count, idle;
         atomic_bool is_failing;
-    } pools[OPTIONS_URLS_MAX];
+    } senders[OPTIONS_URLS_MAX];
     pthread_cond_t reported;
     struct block_id audited_tip;
     double audit_due;
@@ -47,7 +47,7 @@ struct submitter {
 static void wake_senders(struct submitter *submitter)
 {
     for (size_t i = 0; i < submitter->queue.node_count; i++)
-        pthread_cond_signal(&submitter->pools[i].changed);
+        pthread_cond_signal(&submitter->senders[i].changed);
 }
 
 static void on_news(void *context, const struct submit_news *news)
@@ -77,7 +77,7 @@ static struct answer submit(struct sender *sender, const struct attempt *attempt
 
     const char *url = sender->link.session.endpoint->url;
     struct block_display id = block_display(block->id.bytes);
-    bool was_failing = atomic_exchange(&submitter->pools[sender->node].is_failing, !ok);
+    bool was_failing = atomic_exchange(&submitter->senders[sender->node].is_failing, !ok);
     if (!ok)
         log_write(was_failing ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARN,
                   "%s: no verdict yet on block %s, which will be sent again: %s", url, id.text,
@@ -116,7 +116,7 @@ static void *run_sender(void *argument)
 {
     struct sender *sender = argument;
     struct submitter *submitter = sender->submitter;
-    struct pool *pool = &submitter->pools[sender->node];
+    struct senders *senders = &submitter->senders[sender->node];
     double hang_up = CLOCK_NEVER;
     pthread_mutex_lock(&submitter->lock);
     for (;;) {
@@ -125,12 +125,12 @@ static void *run_sender(void *argument)
         double due;
         if (queue_next(&submitter->queue, &attempt, &due, sender->node, clock_now())) {
             /* The next block must not wait for this call. */
-            if (--pool->idle == 0 && pool->count < THREADS_MAX &&
+            if (--senders->idle == 0 && senders->count < THREADS_MAX &&
                 !add_sender(submitter, &error, sender->node))
                 log_warn("%s", error.text);
-            pthread_cond_signal(&pool->changed);
+            pthread_cond_signal(&senders->changed);
             make_attempt(sender, &attempt);
-            pool->idle++;
+            senders->idle++;
             hang_up = clock_now() + LINGER;
         } else if (clock_now() >= hang_up) {
             pthread_mutex_unlock(&submitter->lock);
@@ -138,7 +138,7 @@ static void *run_sender(void *argument)
             pthread_mutex_lock(&submitter->lock);
             hang_up = CLOCK_NEVER;
         } else {
-            clock_wait(&pool->changed, &submitter->lock, fmin(due, hang_up));
+            clock_wait(&senders->changed, &submitter->lock, fmin(due, hang_up));
         }
     }
     return NULL;
@@ -159,8 +159,8 @@ static bool add_sender(struct submitter *submitter, struct error *error, size_t 
         free(sender);
         return false;
     }
-    submitter->pools[node].count++;
-    submitter->pools[node].idle++;
+    submitter->senders[node].count++;
+    submitter->senders[node].idle++;
     return true;
 }
 
@@ -255,8 +255,8 @@ struct submitter *submitter_start(struct error *error, struct miner *miner)
     pthread_mutex_lock(&submitter.lock);
     /* Two at each node, so that the first block does not wait for a thread to be made. */
     for (size_t node = 0; node < nodes_count(miner->nodes); node++) {
-        pthread_cond_init(&submitter.pools[node].changed, NULL);
-        while (ok && submitter.pools[node].count < 2)
+        pthread_cond_init(&submitter.senders[node].changed, NULL);
+        while (ok && submitter.senders[node].count < 2)
             ok = add_sender(&submitter, error, node);
     }
     pthread_mutex_unlock(&submitter.lock);
@@ -279,11 +279,11 @@ void submitter_tick(struct submitter *submitter)
         const struct node_status *node = &status.nodes[i];
         if (node->has_tip)
             queue_note_tip(queue, i, &node->tip);
-        if (queue->auditor == i && !node->is_in_use)
-            queue->auditor = status.count;
+        if (queue->audit_node == i && !node->is_in_use)
+            queue->audit_node = status.count;
         if (submitter->miner->policy->is_service && node->is_in_use &&
             now >= submitter->audit_due &&
-            (queue->auditor != i || !block_id_equal(&node->tip, &submitter->audited_tip))) {
+            (queue->audit_node != i || !block_id_equal(&node->tip, &submitter->audited_tip))) {
             queue_audit(queue, i);
             submitter->audited_tip = node->tip;
             submitter->audit_due = now + AUDIT_INTERVAL;

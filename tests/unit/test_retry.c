@@ -18,7 +18,7 @@ static enum exit_code after(unsigned seconds, const struct node_error *error, bo
     return retry_judge(&retry, error, is_generating ? 60 : 0, has_started, seconds);
 }
 
-static void mine_gives_up_only_at_the_start_and_only_on_what_cannot_mend_itself(void **state)
+static void mine_gives_up_only_at_the_start_and_only_on_what_cannot_pass_unaided(void **state)
 {
     assert_int_equal(after(9999, &refused, false, false), EXIT_DONE);
     assert_int_equal(after(5, &denied, false, false), EXIT_NODE);
@@ -60,7 +60,7 @@ static void an_outage_is_reported_even_after_a_blip_of_its_kind(void **state)
     assert_int_equal(lines, 1);
 }
 
-static void a_stale_cookie_as_the_node_starts_is_borne(void **state)
+static void a_stale_cookie_as_the_node_starts_is_tolerated(void **state)
 {
     struct retry retry = {0};
     for (unsigned now = 0; now < 10; now++)
@@ -72,10 +72,10 @@ static void a_stale_cookie_as_the_node_starts_is_borne(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(mine_gives_up_only_at_the_start_and_only_on_what_cannot_mend_itself),
+        cmocka_unit_test(mine_gives_up_only_at_the_start_and_only_on_what_cannot_pass_unaided),
         cmocka_unit_test(generate_waits_for_a_sync_but_not_for_ever_for_a_failing_node),
         cmocka_unit_test(an_outage_is_reported_even_after_a_blip_of_its_kind),
-        cmocka_unit_test(a_stale_cookie_as_the_node_starts_is_borne),
+        cmocka_unit_test(a_stale_cookie_as_the_node_starts_is_tolerated),
         cmocka_unit_test(a_flapping_node_gets_one_line_for_each_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
