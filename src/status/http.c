@@ -3,18 +3,17 @@
 #include "src/status/export.h"
 #include "src/status/health.h"
 #include "src/util/clock.h"
+#include "src/util/listen.h"
 #include "src/util/log.h"
 #include "src/util/thread.h"
 
 #include <errno.h>
 #include <microhttpd.h>
-#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    ADDRESSES_MAX = 8,
     CLIENTS_MAX = 128, /* at an address; one more ends the oldest */
     CLOSING_MAX = 32,
     IDLE_SECONDS_MAX = 10,
@@ -164,86 +163,16 @@ static void count_client(void *argument, struct MHD_Connection *connection, void
     listener->clients[listener->client_count++] = connection;
 }
 
-/* Returns the socket, or -1 with errno. */
-static int listen_at(const struct addrinfo *address)
-{
-    int on = 1;
-    int listener = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (listener < 0)
-        return -1;
-    if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
-        bind(listener, address->ai_addr, address->ai_addrlen) == 0 &&
-        listen(listener, SOMAXCONN) == 0)
-        return listener;
-    int cause = errno;
-    close(listener);
-    errno = cause;
-    return -1;
-}
-
-static bool is_repeat(const struct addrinfo *first, const struct addrinfo *address)
-{
-    for (; first != address; first = first->ai_next)
-        if (first->ai_addrlen == address->ai_addrlen &&
-            memcmp(first->ai_addr, address->ai_addr, address->ai_addrlen) == 0)
-            return true;
-    return false;
-}
-
-/* Returns how many there are, or 0 on failure. An address that this machine lacks, as ::1 without
- * IPv6, is passed over if it has another. The sockets are made here because libmicrohttpd does not
- * say why it cannot make one. */
-static size_t open_sockets(int sockets[ADDRESSES_MAX], struct error *error,
+/* They are made here because libmicrohttpd does not say why it cannot make one. */
+static size_t open_sockets(int sockets[LISTEN_ADDRESSES_MAX], struct error *error,
                            const struct options_bind *place)
 {
-    char port[NI_MAXSERV];
-    snprintf(port, sizeof port, "%u", place->port);
-    /* With no name, getaddrinfo gives both loopback addresses, whatever /etc/hosts says. */
-    const char *host = strcasecmp(place->host, "localhost") == 0 ? NULL : place->host;
-    struct addrinfo *first;
-    int failure = getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &first);
-    if (failure) {
-        error_format(error, "--api-bind: cannot resolve %s: %s", place->host,
-                     gai_strerror(failure));
-        return 0;
-    }
-    size_t count = 0;
-    for (const struct addrinfo *at = first; at && count < ADDRESSES_MAX; at = at->ai_next) {
-        if (is_repeat(first, at))
-            continue;
-        if ((sockets[count] = listen_at(at)) >= 0) {
-            count++;
-            continue;
-        }
-        bool is_absent = errno == EADDRNOTAVAIL || errno == EAFNOSUPPORT;
-        error_format(error, "--api-bind: cannot listen on port %s of %s: %s", port, place->host,
-                     strerror(errno));
-        if (is_absent)
-            continue;
-        while (count > 0)
-            close(sockets[--count]);
-        break;
-    }
-    freeaddrinfo(first);
-    return count;
-}
-
-static void log_url(int listener)
-{
-    struct sockaddr_storage address;
-    socklen_t size = sizeof address;
-    char host[NI_MAXHOST], port[NI_MAXSERV];
-    if (getsockname(listener, (struct sockaddr *)&address, &size) == 0 &&
-        getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
-                    NI_NUMERICHOST | NI_NUMERICSERV) == 0)
-        log_info(strchr(host, ':') ? "status page at http://[%s]:%s/"
-                                   : "status page at http://%s:%s/",
-                 host, port);
+    return listen_open(sockets, error, "--api-bind", place->host, place->port);
 }
 
 static bool serve_sockets(struct error *error, const int *sockets, size_t count)
 {
-    static struct listener listeners[ADDRESSES_MAX];
+    static struct listener listeners[LISTEN_ADDRESSES_MAX];
     for (size_t i = 0; i < count; i++) {
         if (!MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer,
                               &listeners[i], MHD_OPTION_LISTEN_SOCKET, sockets[i],
@@ -251,21 +180,21 @@ static bool serve_sockets(struct error *error, const int *sockets, size_t count)
                               MHD_OPTION_CONNECTION_LIMIT, CLIENTS_MAX + CLOSING_MAX,
                               MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS_MAX, MHD_OPTION_END))
             return error_set(error, "--api-bind: cannot start the server: %s", strerror(errno));
-        log_url(sockets[i]);
+        log_info("status page at http://%s/", listen_address(sockets[i]).text);
     }
     return true;
 }
 
 bool http_start(struct error *error, const struct options_bind *place)
 {
-    int sockets[ADDRESSES_MAX];
+    int sockets[LISTEN_ADDRESSES_MAX];
     size_t count = open_sockets(sockets, error, place);
     return count > 0 && serve_sockets(error, sockets, count);
 }
 
 static void *keep_trying(void *place)
 {
-    int sockets[ADDRESSES_MAX];
+    int sockets[LISTEN_ADDRESSES_MAX];
     size_t count;
     struct error error, last = {""};
     while ((count = open_sockets(sockets, &error, place)) == 0) {

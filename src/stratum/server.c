@@ -4,6 +4,7 @@
 #include "src/stratum/connection.h"
 #include "src/stratum/session.h"
 #include "src/util/clock.h"
+#include "src/util/listen.h"
 #include "src/util/thread.h"
 #include "src/work/jobs.h"
 
@@ -148,59 +149,19 @@ static bool open_loop(struct stratum_server *server)
            watch(server, -1, on_tick, CONNECTION_URGENT, &(struct timeval){.tv_sec = 1});
 }
 
-/* Returns the socket, or -1 with errno. */
-static int listen_at(const struct addrinfo *address)
-{
-    int listener = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (listener < 0 || (evutil_make_listen_socket_reuseable(listener) == 0 &&
-                         bind(listener, address->ai_addr, address->ai_addrlen) == 0 &&
-                         listen(listener, SOMAXCONN) == 0))
-        return listener;
-    int cause = errno;
-    close(listener);
-    errno = cause;
-    return -1;
-}
-
-static void announce(struct stratum_server *server, int listener)
-{
-    struct sockaddr_storage address;
-    socklen_t size = sizeof address;
-    char host[INET6_ADDRSTRLEN] = "", port[8] = "";
-    if (getsockname(listener, (struct sockaddr *)&address, &size) == 0)
-        getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
-                    NI_NUMERICHOST | NI_NUMERICSERV);
-    struct stratum_server_status *status = &server->sessions.workers.status;
-    snprintf(status->address, sizeof status->address, strchr(host, ':') ? "[%s]:%s" : "%s:%s", host,
-             port);
-    log_info("serving miners at stratum+tcp://%s", status->address);
-}
-
-/* A name may have several addresses, as localhost has. */
 static bool open_listeners(struct stratum_server *server, struct error *error,
                            const struct options_bind *place)
 {
-    char port[NI_MAXSERV];
-    snprintf(port, sizeof port, "%u", place->port);
-    struct addrinfo *addresses;
-    int failure =
-        getaddrinfo(place->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
-    if (failure)
-        return error_set(error, "--stratum-bind: cannot resolve %s: %s", place->host,
-                         gai_strerror(failure));
-    bool ok = false;
-    for (const struct addrinfo *address = addresses; address; address = address->ai_next) {
-        int listener = listen_at(address);
-        if (listener >= 0 && watch(server, listener, on_connection, CONNECTION_IN_TURN, NULL)) {
-            announce(server, listener);
-            ok = true;
-        } else {
-            error_format(error, "--stratum-bind: cannot listen on port %s of %s: %s", port,
-                         place->host, strerror(errno));
-        }
+    int sockets[LISTEN_ADDRESSES_MAX];
+    size_t count = listen_open(sockets, error, "--stratum-bind", place->host, place->port);
+    struct stratum_server_status *status = &server->sessions.workers.status;
+    for (size_t i = 0; i < count; i++) {
+        if (!watch(server, sockets[i], on_connection, CONNECTION_IN_TURN, NULL))
+            return error_set(error, "out of memory");
+        snprintf(status->address, sizeof status->address, "%s", listen_address(sockets[i]).text);
+        log_info("serving miners at stratum+tcp://%s", status->address);
     }
-    freeaddrinfo(addresses);
-    return ok;
+    return count > 0;
 }
 
 /* Raises the limit on open files as far as is needed and allowed. */
