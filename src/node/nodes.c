@@ -169,7 +169,7 @@ bool nodes_check_payee(struct nodes *nodes, struct error *error, size_t node,
     return node == 0 || is_same ||
            error_set(error,
                      "not mining on this node: it pays %s, and the first node has not shown that "
-                     "payee; give a transparent --coinbase-addr, and have every node pay it",
+                     "payee; give --coinbase-addr, and have every node pay it",
                      job->payee_text);
 }
 
