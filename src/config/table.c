@@ -65,7 +65,7 @@ const struct options_row options_rows[] = {
     {"threads", "N", &options_threads, MEMBER(threads), .letter = 't',
      .help = "CPU threads (default: one a core)"},
     {"intensity", "PERCENT", &options_percent, MEMBER(intensity), .fallback = "100",
-     .commands = MINE | GENERATE, .help = "How much of a device's time to use"},
+     .commands = MINE | GENERATE, .help = "Part of a device's time to use"},
     {"max-temp", "CELSIUS", &options_celsius, MEMBER(max_temp), .fallback = "85",
      .help = "Pause a GPU this hot; 0 never does"},
     {"max-memory", "SIZE", &options_size, MEMBER(max_memory),
