@@ -15,7 +15,7 @@ HEADER = ["04000000", "ab" * 32, "11" * 32, "cd" * 32, "b413396b", "ffff001d"]
 ZIP_JOB = ["job", *HEADER, True, "48_5", "TestPers"]
 V1_JOB = ["job", "0123abcd" * 8, "0100", "ff" * 90, ["22" * 32, "33" * 32]]
 V1_JOB += ["205a0000", "1b00ffff", "6b3913c4", False]
-ZIP_TARGET = "00ff".ljust(64, "f")
+ZIP_TARGET = "0fff".ljust(64, "f")
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_equihash_with_any_usual_prefix(adit, open_pool, size):
     pool, prefix = open_pool(), "5a" * size
     rig(adit, pool.url, args=["--pers", "auto"])
     miner = admit(pool, prefix=prefix)
-    assert all(value_of(next_share(miner), ZIP_JOB, prefix) < 2**248 for _ in range(5))
+    assert all(value_of(next_share(miner), ZIP_JOB, prefix) < 2**252 for _ in range(5))
 
 
 @pytest.mark.parametrize(("size", "scale"), [(2, 1), (4, 256), (16, 1)])
@@ -91,13 +91,13 @@ def test_v1_with_any_usual_extranonce_and_scale(adit, open_pool, size, scale):
 def test_a_new_prefix_holds_from_the_next_job(adit, open_pool, job, size):
     pool = open_pool()
     rig(adit, pool.url)
-    miner = admit(pool, job, size=size)
+    miner, target = admit(pool, job, size=size), 2**238 if size else 2**252
     assert miner.read()["method"] == "mining.extranonce.subscribe"
     miner.send(id=3, result=False, error=[20, "Not supported.", None])
     call(miner, "mining.set_extranonce", "0102030405", *([3] if size else []))
-    assert all(value_of(next_share(miner), job, "a1b2c3d4") < 2**248 for _ in range(5))
+    assert all(value_of(next_share(miner), job, "a1b2c3d4") < target for _ in range(5))
     call(miner, "mining.notify", "next", *job[1:])
-    assert value_of(next_share(miner, "next"), job, "0102030405") < 2**248
+    assert value_of(next_share(miner, "next"), job, "0102030405") < target
 
 
 def test_shares_are_counted_by_the_pools_answers(adit, open_pool):
@@ -161,11 +161,11 @@ def test_it_fails_over_and_returns(adit, open_pool):
     miner.close()
     backup = admit(second, ["backup", *ZIP_JOB[1:]], "0b")
     share = next_share(backup, "backup")
-    assert value_of(share, ZIP_JOB, "0b") < 2**248
+    assert value_of(share, ZIP_JOB, "0b") < 2**252
     backup.send(id=share["id"], result=True)
 
     miner = admit(first, prefix="0c")
-    assert value_of(next_share(miner), ZIP_JOB, "0c") < 2**248
+    assert value_of(next_share(miner), ZIP_JOB, "0c") < 2**252
     with pytest.raises(ConnectionError):
         next_share(backup, "none")
     states = ["down", "in use", "down"]
@@ -228,20 +228,19 @@ def test_tls_verifies_the_certificate(adit, open_pool, tmp_path, name, trusted, 
     pool = open_pool(context)
     client = rig(adit, pool.url, args=["--ca-file", certificate] if trusted else [])
     if works:
-        assert value_of(next_share(admit(pool)), ZIP_JOB, "a1b2c3d4") < 2**248
+        assert value_of(next_share(admit(pool)), ZIP_JOB, "a1b2c3d4") < 2**252
     else:
         with pytest.raises(OSError, match=r"SSL|reset"):
             pool.accept()
         client.run.wait_for_log("its certificate is refused")
 
 
-@pytest.mark.threads
 @pytest.mark.parametrize(
     ("chain", "settings"),
     [
         ("myriadcoin", {"bits": 0x2000FFFF}),
         ("litecoin", {"bits": 0x200FFFFF}),
-        ("bitcoinz", {}),
+        pytest.param("bitcoinz", {}, marks=pytest.mark.threads),
         ("zcash", {"nu5": True}),
         ("bitcoin-gold", {"height": 1998}),  # across a change of size and personalization
     ],
