@@ -62,7 +62,7 @@ def geometry(adit: Adit, device: str, seconds: float) -> None:
             return str(failure).splitlines()[-1]
         return shown(algorithm, result["attempts_per_second"])
 
-    heading(device, *(f"{kib} KB" for kib in GEOMETRIES))
+    heading(device, *(f"{kib} KiB" for kib in GEOMETRIES))
     for algorithm in CHAINS:
         row(algorithm, *(forced(algorithm, kib) for kib in GEOMETRIES))
 

@@ -151,7 +151,8 @@ DEVICE void add_last_words(struct group group, struct registers *own, struct arr
                            u32 bucket)
 {
     const u32 lacking = early_words(group) - 1;
-    struct gathered gathered = {{{0}}, list_items(group, from.kept.tables, bucket)};
+    struct gathered gathered = {{{0}}}; /* a call in here would crash Mesa's rusticl */
+    gathered.count = list_items(group, from.kept.tables, bucket);
     group_barrier();
     UNROLL
     for (u32 row = 0; row < OLD_ROWS(group.stage); row++)
