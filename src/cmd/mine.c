@@ -31,6 +31,7 @@ static const double SEARCH_INTERVAL = 0.5;
 
 /* Together these keep a stop within two seconds, whatever is stuck. */
 static const double DEVICES_GRACE = 0.3;
+static const double MINERS_GRACE = 0.2;
 static const double SUBMITTER_GRACE = 1.2;
 
 struct mine {
@@ -132,6 +133,8 @@ static enum exit_code stop_mining(struct miner *miner, enum exit_code code)
         status_stopping();
     jobs_end(miner->jobs, code);
     supervisor_finish(miner->supervisor, DEVICES_GRACE);
+    if (miner->server)
+        stratum_server_finish(miner->server, MINERS_GRACE);
     if (miner->client)
         stratum_client_finish(miner->client, SUBMITTER_GRACE);
     else

@@ -22,6 +22,7 @@ enum {
     RETRY_MAX = 5, /* seconds between calls */
     WAIT_MAX = 60, /* that a pool may ask for before the next */
     STEADY = 10,   /* seconds of a call that make up for earlier failures */
+    SHUN = 300,    /* seconds that a pool that fell silent leaves the work to a later one */
     NOTE_BURST = 20,
 };
 
@@ -257,6 +258,15 @@ static void end_call(struct pool *pool, const struct pool_ending *ending)
     publish(pool->client);
 }
 
+static bool has_stand_in(const struct pool *pool)
+{
+    const struct stratum_client *client = pool->client;
+    while (++pool < client->pools + client->status.pool_count)
+        if (!pool->has_failed)
+            return true;
+    return false;
+}
+
 static void *run_pool(void *argument)
 {
     struct pool *pool = argument;
@@ -272,6 +282,10 @@ static void *run_pool(void *argument)
         pool_talk(&ending, &pool->call);
         pthread_mutex_lock(&client->lock);
         end_call(pool, &ending);
+        double until = clock_now() + SHUN;
+        while (ending.is_mute && has_stand_in(pool) &&
+               clock_wait(&client->changed, &client->lock, until))
+            continue;
         pthread_mutex_unlock(&client->lock);
 
         pool->call.port = ending.port ? ending.port : pool->call.endpoint->port;

@@ -8,6 +8,8 @@
 #include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum {
@@ -32,23 +34,32 @@ static size_t next_line(struct connection *connection)
     return connection->has_ended || held > LINE_SIZE_MAX ? held : 0;
 }
 
-/* Returns the limit that the line breaks, or NULL. */
-static const char *serve_line(struct connection *connection, size_t size, double now)
+/* What has arrived by now is still served, and nothing more. */
+static void break_limit(struct connection *connection, const char *why)
+{
+    if (connection->to_read != SIZE_MAX)
+        return;
+    int arrived = 0;
+    ioctl(connection->socket, FIONREAD, &arrived);
+    connection->to_read = (size_t)arrived;
+    connection->has_ended |= arrived == 0;
+    connection->calls->on_limit(connection, why);
+}
+
+static void serve_line(struct connection *connection, size_t size, double now)
 {
     if (size > LINE_SIZE_MAX)
-        return "a line is over 8192 bytes";
-    const char *line = (const char *)evbuffer_pullup(connection->input, (ssize_t)size);
-    if (!line)
-        return "out of memory";
+        break_limit(connection, "a line is over 8192 bytes");
+    const char *line =
+        size > LINE_SIZE_MAX ? NULL : (char *)evbuffer_pullup(connection->input, (ssize_t)size);
     bool is_blank = true;
-    for (size_t i = 0; i < size && is_blank; i++)
+    for (size_t i = 0; line && i < size && is_blank; i++)
         is_blank = line[i] == '\r' || line[i] == '\n' || line[i] == ' ';
     bool is_share = !is_blank && connection->calls->on_line(connection, line, size);
     evbuffer_drain(connection->input, size);
-    if (is_share ||
-        allowance_take(&connection->other_lines, OTHER_LINE_BURST, OTHER_LINE_RATE, now))
-        return NULL;
-    return "too many messages that are no valid share";
+    if (!is_share &&
+        !allowance_take(&connection->other_lines, OTHER_LINE_BURST, OTHER_LINE_RATE, now))
+        break_limit(connection, "too many messages that are no valid share");
 }
 
 static void serve(struct connection *connection, bool has_turn)
@@ -61,14 +72,10 @@ static void serve(struct connection *connection, bool has_turn)
             event_active(connection->turn, 0, 0);
             return;
         }
-        const char *broken = serve_line(connection, size, now);
-        if (broken) {
-            connection->calls->on_end(connection, broken);
-            return;
-        }
+        serve_line(connection, size, now);
     }
     if (connection->has_ended || event_add(connection->readable, NULL) < 0)
-        connection->calls->on_end(connection, NULL);
+        connection->calls->on_end(connection);
 }
 
 static void on_turn(int socket, short what, void *connection)
@@ -82,10 +89,13 @@ static void on_readable(int socket, short what, void *argument)
     (void)what;
     struct connection *connection = argument;
     char bytes[READ_SIZE];
-    ssize_t size = recv(socket, bytes, sizeof bytes, 0);
+    ssize_t size = recv(socket, bytes, MIN(sizeof bytes, connection->to_read), 0);
     if (size < 0 && (errno == EAGAIN || errno == EINTR))
         return;
-    connection->has_ended = size <= 0 || evbuffer_add(connection->input, bytes, (size_t)size) < 0;
+    if (size > 0 && connection->to_read != SIZE_MAX)
+        connection->to_read -= (size_t)size;
+    connection->has_ended = size <= 0 || evbuffer_add(connection->input, bytes, (size_t)size) < 0 ||
+                            connection->to_read == 0;
     serve(connection, false);
 }
 
@@ -98,6 +108,7 @@ bool connection_open(struct connection *connection, struct event_base *base, int
     *connection = (struct connection){
         .calls = calls,
         .socket = socket,
+        .to_read = SIZE_MAX,
         .readable = event_new(base, socket, EV_READ | EV_PERSIST, on_readable, connection),
         .turn = event_new(base, -1, 0, on_turn, connection),
         .input = evbuffer_new(),

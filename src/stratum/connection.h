@@ -12,6 +12,7 @@ enum connection_priority {
     CONNECTION_URGENT,
     CONNECTION_SENDING, /* jobs to all miners */
     CONNECTION_IN_TURN,
+    CONNECTION_LAST, /* once nothing else is left */
     CONNECTION_PRIORITIES,
 };
 
@@ -20,8 +21,10 @@ struct connection;
 struct connection_calls {
     /* Returns whether the line was a sound share. It may hang up, but not close. */
     bool (*on_line)(struct connection *connection, const char *line, size_t size);
-    /* The connection is over, and must be closed. `why` is NULL unless the miner broke a limit. */
-    void (*on_end)(struct connection *connection, const char *why);
+    /* The miner has broken a limit. It must hang up, but not close. */
+    void (*on_limit)(struct connection *connection, const char *why);
+    /* The connection is over, and must be closed. */
+    void (*on_end)(struct connection *connection);
 };
 
 struct connection {
@@ -30,6 +33,7 @@ struct connection {
     struct event *readable, *turn;
     struct evbuffer *input;
     struct allowance urgent_lines, other_lines;
+    size_t to_read; /* SIZE_MAX, or past a limit what had arrived by then */
     bool has_ended; /* all its input has been read */
     bool is_mute;   /* hung up */
     double mute_since;

@@ -13,6 +13,7 @@ struct pool_ending {
     struct error why;
     unsigned port; /* 0 unless it asked */
     double wait;
+    bool is_mute; /* it fell silent after giving a job, so that a new job would prove little */
 };
 
 struct pool_call {

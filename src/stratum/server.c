@@ -32,6 +32,8 @@ struct stratum_server {
     struct allowance warnings;
     double worked; /* when there last was a job */
     double ticked;
+    int finish_event;
+    atomic_bool has_finished;
 };
 
 static const struct job *take_job(struct miner *miner, struct error *why)
@@ -123,6 +125,13 @@ static void on_connection(int listener, short what, void *argument)
     sessions_add(&server->sessions, socket, peer);
 }
 
+static void on_finish(int event, short what, void *server)
+{
+    (void)what;
+    eventfd_read(event, &(eventfd_t){0});
+    ((struct stratum_server *)server)->has_finished = true;
+}
+
 /* The event lasts as long as the process. */
 static bool watch(struct stratum_server *server, int descriptor, event_callback_fn callback,
                   enum connection_priority priority, const struct timeval *interval)
@@ -146,6 +155,8 @@ static bool open_loop(struct stratum_server *server)
            event_priority_set(server->visits, CONNECTION_SENDING) == 0 &&
            watch(server, jobs_event(server->sessions.miner->jobs), on_job, CONNECTION_URGENT,
                  NULL) &&
+           (server->finish_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0 &&
+           watch(server, server->finish_event, on_finish, CONNECTION_LAST, NULL) &&
            watch(server, -1, on_tick, CONNECTION_URGENT, &(struct timeval){.tv_sec = 1});
 }
 
@@ -202,6 +213,14 @@ struct stratum_server *stratum_server_start(struct error *error, struct miner *m
               open_listeners(&server, error, &miner->options->stratum_bind) &&
               thread_start(error, "stratum", run, &server);
     return ok ? &server : NULL;
+}
+
+void stratum_server_finish(struct stratum_server *server, double seconds)
+{
+    double deadline = clock_now() + seconds;
+    eventfd_write(server->finish_event, 1);
+    while (!server->has_finished && clock_now() < deadline)
+        clock_sleep(0.001);
 }
 
 void stratum_server_describe(struct stratum_server *server, struct stratum_server_status *status)

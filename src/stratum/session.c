@@ -288,17 +288,19 @@ static bool on_line(struct connection *connection, const char *line, size_t size
     return is_share;
 }
 
-static void on_end(struct connection *connection, const char *why)
+static void on_limit(struct connection *connection, const char *why)
 {
-    struct stratum_session *session = (struct stratum_session *)connection;
-    if (why)
-        turn_away(session, NULL, STRATUM_OTHER, why);
-    close_session(session);
+    turn_away((struct stratum_session *)connection, NULL, STRATUM_OTHER, why);
+}
+
+static void on_end(struct connection *connection)
+{
+    close_session((struct stratum_session *)connection);
 }
 
 void sessions_add(struct sessions *sessions, int socket, const char *peer)
 {
-    static const struct connection_calls calls = {on_line, on_end};
+    static const struct connection_calls calls = {on_line, on_limit, on_end};
     struct stratum_session *session = malloc(sizeof *session);
     if (!session) {
         close(socket);

@@ -180,13 +180,17 @@ static void on_readable(struct bufferevent *stream, void *argument)
     bool ok = true;
     size_t size;
     for (char *line; ok && (line = evbuffer_readln(input, &size, EVBUFFER_EOL_CRLF)); free(line)) {
-        if (size == 0)
+        if (strspn(line, " \t\r") == size)
             continue;
         talk->heard = clock_now();
         talk->ending->why.text[0] = '\0';
         struct stratum_message message;
-        ok = stratum_message_read(&message, &error, line, size) && hear(talk, &error, &message) &&
-             make_job(talk, &error);
+        if (stratum_message_read(&message, &error, line, size))
+            ok = hear(talk, &error, &message) && make_job(talk, &error);
+        else if (talk->is_subscribed) /* hanging up would void the shares that are under way */
+            log_debug("%s: skipping a line: %s", talk->call->endpoint->url, error.text);
+        else
+            ok = false;
         json_decref(message.root);
     }
     if (ok && evbuffer_get_length(input) > LINE_SIZE_MAX)
@@ -232,6 +236,7 @@ static void on_tick(int socket, short what, void *argument)
         error_format(&why, "an earlier pool is up");
     else
         return;
+    talk->ending->is_mute = talk->has_given_job && pool_is_wanted(talk->call->pool);
     end(talk, &why);
 }
 

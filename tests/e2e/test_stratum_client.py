@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import time
 
 import pytest
 
@@ -62,8 +63,8 @@ def value_of(share, params, prefix):
     if job.is_v1:
         header = job.header(bytes.fromhex(rest[0]), int(rest[1], 16), int(rest[2], 16))
         return int.from_bytes(HASHES["groestl"](header), "little")
-    time, own, solution = map(bytes.fromhex, rest)
-    header = job.header(own, int.from_bytes(time, "little"))
+    moment, own, solution = map(bytes.fromhex, rest)
+    header = job.header(own, int.from_bytes(moment, "little"))
     assert (len(header), solution[0]) == (140, 36)
     assert Equihash(48, 5, params[9]).solves(header, solution[1:])
     return int.from_bytes(sha256d(header + solution), "little")
@@ -123,11 +124,13 @@ def test_shares_are_counted_by_the_pools_answers(adit, open_pool):
     assert "a share was rejected: bad ?[2J ***" in client.run.log
 
 
-def test_pings_and_unknown_calls_are_answered(adit, open_pool):
+def test_calls_are_answered_and_unsound_lines_skipped(adit, open_pool):
     pool = open_pool()
     rig(adit, pool.url)
     miner = admit(pool)
     call(miner, "mining.set_version_mask", "1fffe000")
+    call(miner, "mining.set_difficulty", 0)
+    miner.socket.sendall(b'  \n{"method":"client.show_message","params":["caf\xe9"]}\n')
     for name in ("mining.ping", "client.get_version", "client.dance"):
         miner.send(id=name, method=name, params=[])
     replies = (each for each in iter(miner.read, None) if "method" not in each)
@@ -170,6 +173,19 @@ def test_it_fails_over_and_returns(adit, open_pool):
         next_share(backup, "none")
     states = ["down", "in use", "down"]
     wait_until(lambda: [pool["state"] for pool in client.status()["pools"]] == states, "it")
+
+
+def test_a_pool_that_answers_no_share_leaves_the_work_to_the_next(adit, open_pool):
+    first, second = open_pool(), open_pool()
+    rig(adit, first.url, second.url)
+    admit(first).read_to_end()
+    backup = admit(second)
+    deadline = time.monotonic() + 1
+    while time.monotonic() < deadline:
+        backup.send(id=next_share(backup)["id"], result=True)
+    first.listener.setblocking(False)
+    with pytest.raises(BlockingIOError):
+        first.listener.accept()
 
 
 @pytest.mark.parametrize(

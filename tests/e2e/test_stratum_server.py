@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import json
 import re
+import signal
 import socket
 import struct
 
@@ -177,6 +178,27 @@ def test_the_block_of_a_miner_that_has_gone_is_sent(serve, farewell):
     miner.socket.sendall((ahead + line + "\n" * (farewell != "no line feed")).encode())
     miner.close()
     assert node.wait_for_block() == block.id
+
+
+@pytest.mark.parametrize(
+    ("ahead", "stops"),
+    [(b"\n" * 30_000, False), (b"x" * 9000 + b"\n", False), (b'{"result":0}\n' * 400, True)],
+    ids=["flood", "long", "stop"],
+)
+def test_a_block_behind_other_lines_outlasts_a_limit_and_a_stop(adit, serve, ahead, stops):
+    node, server = serve(bits=EASY)
+    miner = server.join()
+    block = miner.jobs[0].block()
+    server.run.process.send_signal(signal.SIGSTOP)
+    miner.socket.sendall(ahead)
+    miner.send(id=4, method="mining.submit", params=["rig", *block.params])
+    if stops:
+        server.run.process.terminate()
+    server.run.process.send_signal(signal.SIGCONT)
+    if not stops:
+        node.wait_for_block()
+    server.run.stop().expect()
+    assert block.id in adit.blocks()
 
 
 def test_a_block_counts_though_it_misses_the_miners_target(serve):
