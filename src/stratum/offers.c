@@ -12,6 +12,7 @@ enum {
     V1_SUFFIX_SIZE = 4,
     V1_SALT_SIZE = BLOCK_EXTRANONCE_SIZE - OFFERS_PREFIX_SIZE - V1_SUFFIX_SIZE,
     NAME_SIZE = 9,
+    TIME_SPAN = 90 * 60,
 };
 
 static bool is_v1(const struct block_algorithm *algorithm)
@@ -25,6 +26,27 @@ bool offers_check(struct error *why, const struct job *job)
     return !is_v1(block->pow.algorithm) ||
            block->coinbase.extranonce_size == BLOCK_EXTRANONCE_SIZE ||
            error_set(why, "the coinbase has no room for an extranonce, which Stratum needs");
+}
+
+/* Zcash and its forks take no time more than one or two spans past the median of the last blocks,
+ * and not all of their nodes say so. */
+static uint32_t max_time(const struct block_job *block)
+{
+    uint32_t past = block->time > block->min_time ? block->time - block->min_time : 0;
+    return block->time + (TIME_SPAN - 1 - past % TIME_SPAN);
+}
+
+/* A time that this parent's offers have not had. Once a chain has stalled for so long that no later
+ * one is valid, they count down, and begin again when they have had them all. */
+static uint32_t next_time(const struct offers *offers, const struct block_job *block)
+{
+    uint32_t most = max_time(block);
+    if (block->time > offers->latest)
+        return block->time;
+    if (offers->latest < most)
+        return offers->latest + 1;
+    return offers->earliest > block->min_time && offers->earliest <= most ? offers->earliest - 1
+                                                                          : most;
 }
 
 bool offers_add(struct offers *offers, const struct job *job)
@@ -41,8 +63,8 @@ bool offers_add(struct offers *offers, const struct job *job)
         randombytes_buf(offered.salt, V1_SALT_SIZE);
     }
     memcpy(start.extranonce, offered.salt, V1_SALT_SIZE);
-    if (is_same_tip && start.time <= offers->time)
-        start.time = offers->time + 1;
+    if (is_same_tip)
+        start.time = next_time(offers, job->block);
     char name[NAME_SIZE];
     snprintf(name, sizeof name, "%" PRIx32, offers->number + 1);
     char *line = stratum_job_write(name, job->block, &start, V1_SALT_SIZE);
@@ -58,7 +80,10 @@ bool offers_add(struct offers *offers, const struct job *job)
     free(offers->line);
     offers->line = line;
     offers->number++;
-    offers->time = start.time;
+    if (!is_same_tip || start.time <= offers->latest)
+        offers->earliest = start.time;
+    if (!is_same_tip || start.time > offers->latest)
+        offers->latest = start.time;
     offers->has_moved |= is_same_tip;
     return true;
 }

@@ -1,5 +1,5 @@
 /* The jobs that the server has sent, and their names. An offer is one mining.notify: a job with a
- * time. Miners start their search anew at each, so a job that is sent again gets a later time, and
+ * time. Miners start their search anew at each, so a job that is sent again gets another time, and
  * no header is offered twice. */
 #pragma once
 
@@ -19,11 +19,11 @@ struct offers {
         unsigned blocks; /* that miners have found of it */
         /* In v1 it keeps miners apart from the devices, and from other servers. */
         uint8_t salt[BLOCK_EXTRANONCE_SIZE];
-    } jobs[OFFERS_JOBS]; /* newest first */
-    uint32_t number;     /* of the latest offer, from 1 */
-    uint32_t time;       /* likewise */
-    char *line;          /* likewise */
-    bool has_moved;      /* the time has been moved on since offers_tick() */
+    } jobs[OFFERS_JOBS];       /* newest first */
+    uint32_t number;           /* of the latest offer, from 1 */
+    char *line;                /* likewise */
+    uint32_t earliest, latest; /* the times of this parent's offers */
+    bool has_moved;            /* the time has been moved on since offers_tick() */
 };
 
 /* Fails for a job that Stratum cannot express. */
