@@ -100,7 +100,6 @@ struct gpu_batch {
 
 /* Every result of a batch, in no particular order, however easy the target. The arrays belong to
  * the search and last until the next call on it. */
-#define gpu_finds gpu_results
 struct gpu_results {
     size_t count;
     const uint32_t *nonces;
