@@ -189,6 +189,8 @@ void effort_save(void)
 
 void effort_finish(void)
 {
+    if (!kept.asked)
+        effort_save();
     pthread_mutex_lock(&kept.lock);
     for (double deadline = clock_now() + FINISH_WAIT;
          kept.done != kept.asked && clock_wait(&kept.changed, &kept.lock, deadline);)

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -34,7 +35,7 @@ struct event {
 
 struct child {
     pid_t pid;
-    int complaints; /* its stderr */
+    int complaints; /* the reading end of its stderr */
     double since;
 };
 
@@ -51,9 +52,12 @@ static struct {
             .waiting = STAILQ_HEAD_INITIALIZER(events.waiting)};
 
 /* Returns 0 or an errno. The command gets a process group of its own, ordinary signals, and none of
- * adit's descriptors: it must not write among the block ids, or hold a reader's pipe open. */
+ * adit's descriptors: it must not write among the block ids, or hold a reader's pipe open. It opens
+ * its stderr for reading too, so that it gets no SIGPIPE once adit has ended. */
 static int spawn(struct child *child, const char *command, int input)
 {
+    char complaints[32];
+    snprintf(complaints, sizeof complaints, "/proc/self/fd/%d", child->complaints);
     sigset_t none, all;
     sigemptyset(&none);
     sigfillset(&all);
@@ -67,8 +71,9 @@ static int spawn(struct child *child, const char *command, int input)
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
     posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&files, child->complaints, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, complaints, O_RDWR | O_NONBLOCK, 0);
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+    signal(SIGCHLD, SIG_DFL); /* if adit's parent had it ignored, no exit code would be kept */
     int failure = posix_spawn(&child->pid, "/bin/sh", &files, &attributes,
                               (char *[]){"sh", "-c", (char *)command, NULL}, environ);
     posix_spawn_file_actions_destroy(&files);
@@ -76,19 +81,22 @@ static int spawn(struct child *child, const char *command, int input)
     return failure;
 }
 
-/* Its stdin and stderr are files in memory, so that neither side ever waits for the other. */
+/* Its stdin is a file in memory, and its stderr a pipe that refuses what it cannot hold, so that
+ * neither side waits for the other. */
 static bool child_start(struct child *child, struct error *error, const char *command,
                         const char *record)
 {
     int input = memfd_create("event", MFD_CLOEXEC);
-    child->complaints = memfd_create("stderr", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int ends[2] = {-1, -1};
+    bool is_ready = input >= 0 && pwrite(input, record, strlen(record), 0) >= 0 &&
+                    pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0;
+    if (is_ready)
+        fcntl(ends[0], F_SETPIPE_SZ, STDERR_MAX);
+    child->complaints = ends[0];
     child->since = clock_now();
-    bool is_ready = input >= 0 && child->complaints >= 0 &&
-                    pwrite(input, record, strlen(record), 0) >= 0 &&
-                    ftruncate(child->complaints, STDERR_MAX) == 0 &&
-                    fcntl(child->complaints, F_ADD_SEALS, F_SEAL_GROW) == 0;
     int failure = is_ready ? spawn(child, command, input) : errno;
     close(input);
+    close(ends[1]);
     if (is_ready && !failure)
         return true;
     close(child->complaints);
@@ -105,8 +113,9 @@ static bool child_has_ended(struct child *child, struct error *error)
             kill(-child->pid, SIGKILL);
         return false;
     }
-    char said[256] = "";
-    ssize_t size = pread(child->complaints, said, sizeof said - 1, 0);
+    char text[256] = "";
+    ssize_t size = read(child->complaints, text, sizeof text - 1);
+    char *said = text + strspn(text, "\r\n");
     said[size > 0 ? strcspn(said, "\n") : 0] = '\0';
     close(child->complaints);
     error->text[0] = '\0';

@@ -44,6 +44,16 @@ def test_effort_and_best_share_outlast_a_restart(adit, node, start_node, kept):
     assert other.status()["effort"] < 1e-9
 
 
+def test_effort_outlasts_a_restart_for_a_lost_card(adit, node, kept):
+    adit.path = adit.path.parent / "tests" / "adit_faulty"
+    adit.env |= {"ADIT_FAULTS": "sticky1"}
+    miner = Miner(adit, *node.args, *node.payout, "-d", "cuda:0,cpu")
+    first = status_when(miner, lambda status: status["effort"])["effort"]
+    status_when(miner, lambda status: status["effort"] > 2 * first)
+    miner.run.wait_for_log("(?s)adit restarts.*is a Myriadcoin node")
+    assert json.loads(kept.read_text())["effort"] > 2 * first
+
+
 def test_an_accepted_block_starts_the_effort_again(adit, node, kept):
     kept.write_text(json.dumps({"format": 1, "effort": 1e9, "best_work": 2.0**100}))
     miner = Miner(adit, *node.args, *node.payout)

@@ -115,3 +115,36 @@ def test_quiet_generate_tells_of_blocks_that_are_worth_something(adit, start_nod
     node = start_node(network=network)
     log = node.generate(adit, 1, "-q", *node.payout).log
     assert (f"found block {node.mined[0]}" in log) == (network == "main")
+
+
+@pytest.mark.parametrize("redirect", [">&2", ">/dev/stderr", ">>/dev/stderr"])
+def test_a_command_may_reach_its_stderr_in_any_way(adit, start_node, redirect):
+    command = f"printf '\\nno luck\\n' {redirect} && head -c 9000000 /dev/zero >&2; exit 7"
+    result = adit.run("check", *CPU, *start_node().args, "--on-event", command)
+    assert "ended with code 7: no luck\n" in result.expect(Exit.USAGE).out
+
+
+def test_a_command_may_still_write_once_adit_has_ended(adit, start_node):
+    wait = "while kill -0 $PPID; do sleep 0.05; done"
+    command = f"{wait}; echo one >&2 && echo two >/dev/stderr && touch done"
+    start_node().generate(adit, 1, "--on-event", command)
+    wait_until((adit.home / "done").exists, "the command to finish")
+
+
+def test_a_failure_is_seen_though_adit_was_started_with_sigchld_ignored(adit, start_node):
+    args = ["check", *CPU, *start_node().args, "--on-event", "exit 7"]
+    result = adit.run(*args, wrapper=["env", "--ignore-signal=CHLD"])
+    assert "ended with code 7" in result.expect(Exit.USAGE).out
+
+
+def test_a_command_is_given_no_password_and_no_descriptor(adit, start_node):
+    node = start_node(bits=HARD, credentials="me:hunter2")
+    events = Events(adit, "env >seen; ls -l /proc/$$/fd >>seen; touch done")
+    url = node.url.replace("//", "//me:hunter2@")
+    running = adit.start("mine", *CPU, "-o", url, *events.args)
+    running.wait_for_log("work for height")
+    node.stop()
+    wait_until((adit.home / "done").exists, "the command to finish")
+    seen = (adit.home / "seen").read_text() + json.dumps(events.all())
+    assert "node_down" in seen
+    assert not re.search("hunter2|socket:|anon_inode:", seen)
