@@ -1,4 +1,4 @@
-/* When `mine` may work on a job. Plain data and pure functions; the time is the node's own. */
+/* When `mine` may work on a job. Plain data and pure functions. */
 #pragma once
 
 #include "block/chain.h"

@@ -7,9 +7,13 @@
 #include "src/util/clock.h"
 #include "src/util/format.h"
 
+#include <math.h>
+
 struct tip {
     struct block_id id;
     uint32_t time;
+    double seen;   /* first, by clock_now() */
+    double waited; /* from then until its latest template */
     double unit_work;
     size_t idle_count; /* of the transactions in its template when none waits */
 };
@@ -64,7 +68,7 @@ bool pacer_read_template(struct miner *miner, struct node_error *error, struct s
                          json_t *template)
 {
     (void)miner;
-    struct tip tip = {.id = template_parent(template)};
+    struct tip tip = {.id = template_parent(template), .seen = clock_now()};
     pthread_mutex_lock(&pacer.lock);
     if (!pacer.has_pace)
         choose_pace(session);
@@ -76,6 +80,7 @@ bool pacer_read_template(struct miner *miner, struct node_error *error, struct s
     bool needs_header = pace.interval > 0 || pace.max_difficulty > 0;
     if (!known && needs_header && !learn_tip(error, session, &tip, template))
         return false;
+    tip.waited = clock_now() - tip.seen;
     tip.idle_count = template_extension(template) && !template_extension_is_used(template);
 
     pthread_mutex_lock(&pacer.lock);
@@ -85,6 +90,8 @@ bool pacer_read_template(struct miner *miner, struct node_error *error, struct s
     return true;
 }
 
+/* A template's time stands still while the chain's rules hold it at a bound, which may be until the
+ * next block. So a tip is also at least as old as adit's own wait. */
 static struct pace measure(struct pace_job *measured, const struct job *job)
 {
     const struct block_job *block = job->block;
@@ -95,7 +102,8 @@ static struct pace measure(struct pace_job *measured, const struct job *job)
     *measured = (struct pace_job){.difficulty = INFINITY};
     if (tip)
         *measured = (struct pace_job){
-            (double)block->time - tip->time, block->transaction_count > tip->idle_count,
+            fmax((double)block->time - tip->time, tip->waited),
+            block->transaction_count > tip->idle_count,
             tip->unit_work ? block_target_work(&block->target) / tip->unit_work : 0};
     pthread_mutex_unlock(&pacer.lock);
     return pace;

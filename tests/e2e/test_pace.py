@@ -8,7 +8,7 @@ import pytest
 from harness import CPU, EASY, Miner, faults, wait_until
 from harness.stratum import Server
 from real_coins import open_address, reward, spend_witness
-from real_nodes import LITECOIN, MYRIADCOIN, ZEBRA
+from real_nodes import LITECOIN, MYRIADCOIN, YCASH, ZEBRA
 
 QUICK = ("--refresh", 0.02)
 SELDOM = ("--refresh", 600)
@@ -46,9 +46,9 @@ def test_no_pace(adit, start_node, network, args):
 def test_the_interval_ends_without_waiting_for_a_refresh(adit, start_node):
     node = start_node()
     adit.start("mine", *CPU, *node.args, "--interval", 1, *SELDOM)
-    wait_until(lambda: len(node.mined) >= 3, "three blocks")
-    first, second, third = (node.block(block).header.time for block in node.mined[:3])
-    assert first < second < third
+    wait_until(lambda: len(node.mined) >= 4, "four blocks")
+    first, *_, fourth = (node.block(block).header.time for block in node.mined[:4])
+    assert fourth >= first + 2
 
 
 def test_a_tip_from_the_future_ages_from_when_it_is_seen(adit, start_node, start_proxy):
@@ -58,6 +58,20 @@ def test_a_tip_from_the_future_ages_from_when_it_is_seen(adit, start_node, start
     proxy.inject(future, "getblockheader")
     adit.start("mine", *CPU, *proxy.args, "--interval", 1)
     node.wait_for_block()
+
+
+def test_block_times_an_hour_ahead_do_not_stop_the_chain(adit, litecoind):
+    litecoind.generate(adit, 12, *CPU, "--block-time", int(time.time()) + 3600)
+    adit.start("mine", *CPU, *litecoind.args, "--interval", 0.2, *SELDOM)
+    wait_until(lambda: litecoind.rpc.height() >= 15, "three blocks")
+
+
+@pytest.mark.parametrize("software", [ZEBRA, YCASH], ids=str)
+def test_a_template_time_at_its_bound_does_not_stop_the_chain(adit, start_real, software):
+    node, started = start_real(software), time.monotonic()
+    adit.start("mine", *CPU, *node.args, "--interval", 1, *SELDOM)
+    wait_until(lambda: node.rpc.height() >= 4, "four blocks")
+    assert time.monotonic() > started + 1
 
 
 def test_a_remote_miner_that_hashes_on_makes_no_rivals(adit, start_node):
