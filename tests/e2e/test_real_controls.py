@@ -158,11 +158,21 @@ def test_transactions_that_cannot_be_taken(adit, litecoind):
         (["00ff" * 40], "neither a transaction nor"),
         ([child_hex, parent_hex], f"spends {parent}:0"),
         ([parent_hex, parent_hex], "given twice"),
+        ([parent_hex, rival_hex], f"both spend {coin.txid}:0"),
         ([greedy_hex], "more than its inputs"),
         ([coinbase], "is a coinbase"),
     ]:
         assert words in refusal(adit, node, 1, *(f"--tx={each}" for each in named))
-    both = attempt(adit, node, 1, "--tx", parent_hex, "--tx", rival_hex, code=Exit.REJECTED)
+
+    # A node stores a block beside its chain without a look at the inputs.
+    aside = ["--parent", node.rpc("getblockhash", node.rpc.height() - 1)]
+    child = node.rpc("decoderawtransaction", child_hex)["txid"]
+    for raw in (parent_hex, child_hex):
+        node.rpc("sendrawtransaction", raw)
+    node.rpc("setmocktime", int(time.time()) + 60)  # which outdates its cached template
+    assert "both spend" in refusal(adit, node, 1, *aside, "--tx", parent, "--tx", rival_hex)
+    assert f"spends {parent}:0" in refusal(adit, node, 1, *aside, "--tx", child)
+    both = attempt(adit, node, 1, "--tx", parent, "--tx", rival_hex, code=Exit.REJECTED)
     assert "bad-txns-inputs-missingorspent" in both.log
 
 

@@ -3,6 +3,7 @@
 #include "src/cmd/generate/template.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -23,6 +24,7 @@ struct choice {
     struct node_error *error;
     json_t *offered;      /* the template's items, by id and by hex */
     json_t *chosen;       /* items, by id */
+    json_t *spenders;     /* ids of the chosen, by the "ID:INDEX" that they spend */
     struct search branch; /* for inputs that the best chain has spent */
     struct search best;   /* for transactions that only the best chain has */
 };
@@ -114,6 +116,17 @@ static json_t *find_output(struct choice *choice, const char *id, json_int_t ind
     return output;
 }
 
+static bool spend(struct choice *choice, const char *id, const char *source, json_int_t index)
+{
+    char outpoint[TXID_DIGITS + 32];
+    snprintf(outpoint, sizeof outpoint, "%.64s:%lld", source, index);
+    const char *rival = template_text(choice->spenders, outpoint);
+    if (rival[0] && strcmp(rival, id) != 0)
+        return node_error_set(choice->error, NODE_MISCONFIGURED,
+                              "--tx %s and --tx %s both spend %s", rival, id, outpoint);
+    return json_object_set_new(choice->spenders, outpoint, json_string(id)) == 0;
+}
+
 static bool find_fee(struct choice *choice, json_int_t *fee, const json_t *decoded)
 {
     const char *id = template_text(decoded, "txid");
@@ -125,7 +138,8 @@ static bool find_fee(struct choice *choice, json_int_t *fee, const json_t *decod
         json_int_t index = template_number(each, "vout");
         if (!source[0])
             return node_error_set(choice->error, NODE_MISCONFIGURED, "--tx %s is a coinbase", id);
-        json_t *output = find_output(choice, source, index);
+        json_t *output =
+            spend(choice, id, source, index) ? find_output(choice, source, index) : NULL;
         if (!output)
             return false;
         if (json_is_null(output))
@@ -178,14 +192,17 @@ static bool add(struct choice *choice, json_t *list, const char *given)
 static bool replace(struct node_error *error, struct session *session, json_t *template,
                     const struct options_transactions *wanted, const struct block_id *fork)
 {
+    /* The node has checked what it offers, but only for its tip. */
+    bool takes_offers = wanted->count && !fork;
     struct choice choice = {session->client,
                             error,
-                            wanted->count ? template_index(template) : NULL,
+                            takes_offers ? template_index(template) : NULL,
+                            json_object(),
                             json_object(),
                             {.blocks = json_object()},
                             {.blocks = json_object()}};
     const json_t *offered = json_object_get(template, "transactions");
-    for (size_t i = 0; wanted->count && i < json_array_size(offered); i++) {
+    for (size_t i = 0; takes_offers && i < json_array_size(offered); i++) {
         json_t *item = json_array_get(offered, i);
         json_object_set_nocheck(choice.offered, template_text(item, "data"), item);
     }
@@ -204,6 +221,7 @@ static bool replace(struct node_error *error, struct session *session, json_t *t
     json_decref(list);
     json_decref(choice.offered);
     json_decref(choice.chosen);
+    json_decref(choice.spenders);
     json_decref(choice.branch.blocks);
     json_decref(choice.best.blocks);
     return ok;
