@@ -1,5 +1,6 @@
 """`generate --wait` on real nodes with their stock demands for a peer and a recent tip."""
 
+import threading
 import time
 
 import pytest
@@ -80,6 +81,20 @@ def test_is_a_peer_again_when_the_node_drops_it(adit, start_stock):
     height = node.rpc.height()
     wait_until(lambda: node.rpc.height() > height + 1, "more blocks")
     running.stop().expect(Exit.UNFINISHED)
+
+
+@pytest.mark.parametrize("args", [[], ["--seed", 1]], ids=["plain", "seed"])
+def test_becomes_the_peer_when_another_goes(adit, start_real, start_proxy, args):
+    """As that of the run before does, a moment after the next has begun."""
+    node = start_real(LITECOIN)
+    proxy, release = start_proxy(node.rpc), threading.Event()
+    proxy.inject(faults.hold(release), "submitblock")
+    running = adit.start("generate", 3, "--wait", *CPU, *proxy.args, *args)
+    running.wait_for_log("blocks pay")
+    node.drop_peer()
+    wait_until(lambda: all(not each["inbound"] for each in node.rpc("getpeerinfo")), "it to go")
+    release.set()
+    assert running.wait().expect().lines == node.rpc.ids_above(0)
 
 
 def test_combines_with_sending_nothing(adit, start_stock):

@@ -22,6 +22,7 @@ enum {
 };
 
 static const double LOOK_INTERVAL = 0.05;
+static const double WATCH_INTERVAL = 0.2;
 
 static struct {
     struct miner *miner;
@@ -176,7 +177,8 @@ static bool end_sync(struct rpc_failure *failure)
     return ok;
 }
 
-static void meet_demands(void)
+/* False if there is one that adit cannot meet. */
+static bool meet_demands(void)
 {
     bool has_set_clock = false;
     for (unsigned round = 0; round < ROUNDS_MAX; round++) {
@@ -185,7 +187,7 @@ static void meet_demands(void)
         json_t *template = session_fetch(&waiter.session, &error);
         if (template) {
             json_decref(template);
-            return;
+            return true;
         }
         if (rpc_refused_with(failure, RPC_CODE_NO_PEERS) && waiter.peer < 0) {
             if (be_peer(failure))
@@ -193,7 +195,7 @@ static void meet_demands(void)
             log_warn(
                 "the node wants a peer, and adit cannot be one: %s; connect another node to it",
                 failure->error.text);
-            return;
+            return false;
         }
         if (rpc_refused_with(failure, RPC_CODE_SYNCING) && !has_set_clock) {
             has_set_clock = end_sync(failure);
@@ -202,24 +204,42 @@ static void meet_demands(void)
             log_warn("the node wants a recent tip, and adit cannot set its clock: %s; start it "
                      "with maxtipage=2147483647",
                      failure->error.text);
-            return;
+            return false;
         }
         if (error.kind != NODE_BEHIND)
-            return;
+            return true;
         clock_sleep(LOOK_INTERVAL);
     }
+    return true;
+}
+
+static bool see_to_node(void)
+{
+    bool ok = await_answer() && waiter.session.chain.network == BLOCK_REGTEST && meet_demands();
+    rpc_hang_up(waiter.session.client);
+    return ok;
+}
+
+static bool is_node_failing(void)
+{
+    struct nodes_status status;
+    nodes_describe(waiter.miner->nodes, &status);
+    return status.nodes[0].error[0] && !status.nodes[0].is_paused;
 }
 
 static void *run(void *argument)
 {
     struct miner *miner = argument;
     struct error error;
-    if (await_answer() && waiter.session.chain.network == BLOCK_REGTEST)
-        meet_demands();
-    rpc_hang_up(waiter.session.client);
+    bool can_help = see_to_node();
     if (!waiter.start(miner, &error)) {
         log_error("%s", error.text);
         jobs_end(miner->jobs, EXIT_SYSTEM);
+    }
+    /* A peer that the node had may go, as an earlier run's does a moment after that has ended. */
+    while (can_help && waiter.peer < 0) {
+        clock_sleep(WATCH_INTERVAL);
+        can_help = !is_node_failing() || see_to_node();
     }
     stay_peer();
     return NULL;
