@@ -22,7 +22,7 @@ enum {
     /* Descriptors that miners may never take: a block needs some for the journal and the nodes. */
     FILES_KEPT = 512,
     /* Seconds without a job before miners are sent away. There is none for a moment at each tip. */
-    PATIENCE = 3,
+    NO_WORK_MAX = 3,
 };
 
 struct stratum_server {
@@ -55,7 +55,7 @@ static bool follow_jobs(struct stratum_server *server)
     const struct job *job = take_job(sessions->miner, &why);
     if (!job) {
         error_format(&sessions->why_idle, "no work: %s", why.text);
-        if (sessions->has_work && clock_now() - server->worked > PATIENCE) {
+        if (sessions->has_work && clock_now() - server->worked > NO_WORK_MAX) {
             sessions->has_work = false;
             if (sessions->count)
                 log_warn("disconnecting the miners, so that they can fail over: %s", why.text);
@@ -192,7 +192,7 @@ static void *run(void *argument)
     struct stratum_server *server = argument;
     /* Miners that are there before the first job had better wait for it than be turned away. */
     struct pollfd first = {.fd = jobs_event(server->sessions.miner->jobs), .events = POLLIN};
-    poll(&first, 1, PATIENCE * 1000);
+    poll(&first, 1, NO_WORK_MAX * 1000);
     event_base_dispatch(server->sessions.base);
     log_error("the Stratum server has failed: %s", strerror(errno));
     jobs_end(server->sessions.miner->jobs, EXIT_SYSTEM);
