@@ -10,7 +10,7 @@ enum {
 };
 
 static const double GAP_MAX = 0.5;
-static const double WORK_SPELL = 0.03; /* short enough for a desktop to stay smooth */
+static const double WORK_PERIOD = 0.03; /* short enough for a desktop to stay smooth */
 
 bool hang_check_fails(struct hang_check *check, uint64_t step, double now)
 {
@@ -34,14 +34,14 @@ bool hang_check_fails(struct hang_check *check, uint64_t step, double now)
 bool duty_cycle_allows(struct duty_cycle *cycle, bool is_busy, double now)
 {
     if (is_busy)
-        return cycle->percent == 100 || now < cycle->began + WORK_SPELL;
+        return cycle->percent == 100 || now < cycle->began + WORK_PERIOD;
     cycle->began = now;
     return now >= cycle->rest_until;
 }
 
 void duty_cycle_rest(struct duty_cycle *cycle, double now)
 {
-    /* A spell far longer than the last had a suspend in it. */
+    /* A period far longer than the last had a suspend in it. */
     double most = cycle->lasted > 0 ? 2 * cycle->lasted + GAP_MAX : HANG_LIMIT;
     cycle->lasted = fmin(now - cycle->began, most);
     cycle->rest_until = now + cycle->lasted * (100 - cycle->percent) / cycle->percent;

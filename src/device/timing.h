@@ -25,7 +25,7 @@ bool hang_check_fails(struct hang_check *check, uint64_t step, double now);
  * starts as zeros but for the first member. */
 struct duty_cycle {
     unsigned percent;
-    double began, lasted; /* the last spell of work */
+    double began, lasted; /* the last period of work */
     double rest_until;
 };
 

@@ -55,7 +55,7 @@ struct status_health {
     enum status_state state;
     struct error reason; /* while mining: empty, or why the work is doubtful */
     bool is_healthy;
-    bool needs_restart;              /* something is stuck that waiting will not mend */
+    bool needs_restart;              /* something is stuck that waiting will not fix */
     bool is_stuck[OPTIONS_URLS_MAX]; /* each node's poller */
     double progress; /* `seconds` when the devices last did something, or had no cause to */
 };

@@ -25,7 +25,7 @@ static const double OUTPUT_LIMIT = 1.7;
 static const double STOP_LIMIT = 1.8;
 
 /* Seconds that the end waits for a reader who takes nothing, if only routine lines are left. */
-static const double ROUTINE_PATIENCE = 0.5;
+static const double ROUTINE_WAIT = 0.5;
 
 static struct shutdown {
     sigset_t signals;
@@ -125,7 +125,7 @@ static struct output_backlog await_readers(void)
         struct output_backlog backlog = output_backlog();
         bool is_routine = !backlog.results && !backlog.vital;
         if (backlog.is_empty || clock_now() > only.interrupted + OUTPUT_LIMIT ||
-            (is_routine && clock_now() > backlog.moved + ROUTINE_PATIENCE))
+            (is_routine && clock_now() > backlog.moved + ROUTINE_WAIT))
             return backlog;
         output_wait(clock_now() + 0.02);
     }

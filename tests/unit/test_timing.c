@@ -51,7 +51,7 @@ static double busy_share(unsigned percent, double batch)
 {
     struct duty_cycle cycle = {.percent = percent};
     double start = now, busy = 0;
-    for (unsigned spells = 0, in_flight = 0; spells < 50 && busy < 1000 * batch;) {
+    for (unsigned periods = 0, in_flight = 0; periods < 50 && busy < 1000 * batch;) {
         if (duty_cycle_allows(&cycle, in_flight > 0, now))
             in_flight = 3;
         now += batch;
@@ -60,7 +60,7 @@ static double busy_share(unsigned percent, double batch)
             duty_cycle_rest(&cycle, now);
             assert_false(duty_cycle_allows(&cycle, false, now));
             now = cycle.rest_until;
-            spells++;
+            periods++;
         }
     }
     return busy / (now - start);
