@@ -249,6 +249,7 @@ enum block_job_result block_job_create(const struct block_job **job, struct erro
         .version = template->version,
         .time = template->time,
         .min_time = template->min_time ? template->min_time : template->time,
+        .max_time = template->max_time,
         .bits = template->bits,
         .transaction_count = template->transaction_count,
         .node_coinbase = template->coinbase.data.digits != NULL,

@@ -45,6 +45,7 @@ struct block_job {
     uint32_t version;
     uint32_t time;     /* the node's clock */
     uint32_t min_time; /* the earliest that the node allows */
+    uint32_t max_time; /* the latest; 0 if it does not say */
     uint32_t bits;
     uint8_t third_hash[32];
     struct block_split_coinbase coinbase; /* zeroed, unless adit's own under an 80-byte header */

@@ -31,6 +31,7 @@ struct block_template {
     uint32_t height;
     uint32_t time;     /* curtime */
     uint32_t min_time; /* mintime; 0 if not given */
+    uint32_t max_time; /* maxtime; likewise */
     uint32_t bits;
     struct block_root target;
     uint32_t staked_percent; /* ac_staked: the share of blocks that is meant for stakers */

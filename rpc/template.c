@@ -98,6 +98,7 @@ static void read_header(struct reader *reader, struct block_template *template)
     template->height = (uint32_t)read_number(reader, "height", REQUIRED, 1, INT32_MAX);
     template->time = read_u32(reader, "curtime", REQUIRED);
     template->min_time = read_u32(reader, "mintime", OPTIONAL);
+    template->max_time = read_u32(reader, "maxtime", OPTIONAL);
     memcpy(template->parent.bytes, read_root(reader, "previousblockhash", REQUIRED).bytes,
            sizeof template->parent.bytes);
     uint8_t bits[4] = {0};

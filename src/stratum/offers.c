@@ -32,6 +32,8 @@ bool offers_check(struct error *why, const struct job *job)
  * and not all of their nodes say so. */
 static uint32_t max_time(const struct block_job *block)
 {
+    if (block->max_time >= block->time)
+        return block->max_time;
     uint32_t past = block->time > block->min_time ? block->time - block->min_time : 0;
     return block->time + (TIME_SPAN - 1 - past % TIME_SPAN);
 }

@@ -3,6 +3,7 @@
 import pytest
 
 from harness import HARD
+from harness.faults import edit_result
 from harness.stratum import Server
 from node.chains import CHAINS
 
@@ -35,3 +36,21 @@ def test_a_stalled_chains_jobs_differ_and_stay_within_its_time_limit(adit, start
     times = {miner.jobs[0].time, *(miner.next_job().time for _ in range(3))}
     assert len(times) == 4
     assert template["mintime"] <= min(times) < max(times) <= template["maxtime"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "offsets"),
+    [(2, 1, [0, 1, -1, -2, 1]), (5399, None, [0, -1, -2]), (10798, None, [0, 1, -1])],
+    ids=["stated", "zcashd", "ycashd"],
+)
+def test_a_jobs_time_turns_back_at_the_limit(adit, start_node, start_proxy, before, after, offsets):
+    node = start_node("bitcoinz", bits=HARD)
+    now = node.rpc("getblocktemplate")["curtime"]
+    times = {"curtime": now, "mintime": now - before} | ({"maxtime": now + after} if after else {})
+    proxy = start_proxy(node.rpc, "user:secret")
+    proxy.inject(edit_result(lambda template: template | times), "getblocktemplate")
+    miner = Server(adit, *proxy.args, *node.payout, "--refresh", 3600).join("rig", "x")
+    for difficulty in range(1, len(offsets)):  # each brings a job
+        miner.call("mining.suggest_difficulty", difficulty)
+        miner.next_job()
+    assert [job.time - now for job in miner.jobs] == offsets
