@@ -39,8 +39,8 @@ struct policy {
     /* On a poller's thread, after each pause. It may block briefly, and may end the run. */
     void (*before_poll)(struct miner *miner);
 
-    double patience; /* seconds that the nodes may fail before the run ends; 0 for ever */
-    bool is_service; /* it runs on, so it audits past blocks and logs each job and block */
+    double give_up_after; /* seconds that the nodes may fail before the run ends; 0 for ever */
+    bool is_service;      /* it runs on, so it audits past blocks and logs each job and block */
 };
 
 /* Each member is set before any thread that uses it starts, guards itself, and lasts as long as the

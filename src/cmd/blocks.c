@@ -128,10 +128,10 @@ static bool consult(struct table *table, struct node_error *error, struct sessio
 
 static void check_table(struct table *table, const struct options *options)
 {
-    static struct locate_nodes nodes;
+    static struct endpoints nodes;
     static struct best_chains best;
     struct error why;
-    if (locate_nodes(&nodes, &why, options) == LOCATE_FOUND) {
+    if (endpoints_find(&nodes, &why, options) == ENDPOINTS_FOUND) {
         error_format(&why, "the node is of another chain, or has not reached their height");
         best_chains_find(&best, &why, options, &nodes);
     }

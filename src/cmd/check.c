@@ -143,10 +143,10 @@ static void check_work(struct check *check, struct session *session)
 
 static void check_nodes(struct check *check)
 {
-    static struct locate_nodes nodes;
+    static struct endpoints nodes;
     struct error error;
-    enum locate_result result = locate_nodes(&nodes, &error, check->options);
-    if (result != LOCATE_FOUND) {
+    enum endpoints_result result = endpoints_find(&nodes, &error, check->options);
+    if (result != ENDPOINTS_FOUND) {
         report(check, "node", (enum exit_code)result, "%s", error.text);
         return;
     }

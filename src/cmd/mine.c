@@ -36,7 +36,7 @@ static const double SUBMITTER_GRACE = 1.2;
 
 struct mine {
     struct miner miner;
-    struct locate_nodes endpoints;
+    struct endpoints endpoints;
     size_t node_in_use;
 };
 
@@ -52,11 +52,11 @@ static bool find_nodes(struct mine *mine, enum exit_code *code)
     struct miner *miner = &mine->miner;
     for (bool is_first = true;; is_first = false) {
         struct error error;
-        enum locate_result result = locate_nodes(&mine->endpoints, &error, miner->options);
-        if (result == LOCATE_FOUND)
+        enum endpoints_result result = endpoints_find(&mine->endpoints, &error, miner->options);
+        if (result == ENDPOINTS_FOUND)
             return true;
         bool is_service = miner->policy->is_service;
-        if (result == LOCATE_WRONG_USAGE || !(is_service || miner->options->wait)) {
+        if (result == ENDPOINTS_WRONG_USAGE || !(is_service || miner->options->wait)) {
             *code = fail((enum exit_code)result, &error);
             return false;
         }

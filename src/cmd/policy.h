@@ -4,7 +4,8 @@
 #include "src/miner.h"
 
 enum {
-    POLICY_PATIENCE = 60 /* seconds that `generate` waits for a failing node, or for a verdict */
+    POLICY_GIVE_UP_AFTER =
+        60 /* seconds that `generate` waits for a failing node, or for a verdict */
 };
 
 /* `mine`: it runs on, at its pace, and ends only when its blocks keep being rejected. */

@@ -26,7 +26,7 @@ enum options_command {
     OPTIONS_VERSION, /* -V: likewise */
 };
 
-/* All nodes or all pools. A node's is as typed, with any credentials of its own, and locate_nodes
+/* All nodes or all pools. A node's is as typed, with any credentials of its own, and endpoints_find
  * completes it. A pool's is complete: its `user` is the worker's name, and is never empty. */
 struct options_urls {
     size_t count;
@@ -97,7 +97,7 @@ struct options {
     const char *config;                /* the configuration file that was read */
     const struct block_chains *chains; /* the built-in chains with the user's sections applied */
 
-    /* The node. Only locate_nodes needs the first six. */
+    /* The node. Only endpoints_find needs the first six. */
     struct options_urls urls;
     const char *user;
     const char *pass;

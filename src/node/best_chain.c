@@ -54,7 +54,7 @@ static bool is_outworked(const struct candidate *candidates, size_t count,
 }
 
 void best_chains_find(struct best_chains *best, struct error *why, const struct options *options,
-                      const struct locate_nodes *endpoints)
+                      const struct endpoints *endpoints)
 {
     static struct candidate candidates[OPTIONS_URLS_MAX];
     size_t count = 0;

@@ -15,4 +15,4 @@ struct best_chains {
 /* The best chain has the most work among those that no node has declared invalid. `why` is set to
  * the last failure, if there is one. The caller closes each session's client. */
 void best_chains_find(struct best_chains *best, struct error *why, const struct options *options,
-                      const struct locate_nodes *endpoints);
+                      const struct endpoints *endpoints);

@@ -61,13 +61,13 @@ static bool is_running(const struct choice *choice)
 }
 
 /* A fault while no node runs may pass unaided: adit may have started first. */
-static enum locate_result refusal(const struct choice *choice)
+static enum endpoints_result refusal(const struct choice *choice)
 {
-    return is_running(choice) ? LOCATE_WRONG_USAGE : LOCATE_NO_NODE;
+    return is_running(choice) ? ENDPOINTS_WRONG_USAGE : ENDPOINTS_NO_NODE;
 }
 
-static enum locate_result refuse_tie(struct error *error, const struct rpc_discovery *discovery,
-                                     const struct choice *choice)
+static enum endpoints_result refuse_tie(struct error *error, const struct rpc_discovery *discovery,
+                                        const struct choice *choice)
 {
     error_format(error, "found several nodes%s choose one with --chain",
                  is_running(choice) ? " running;" : ", none evidently running; start one, or");
@@ -83,12 +83,13 @@ static enum locate_result refuse_tie(struct error *error, const struct rpc_disco
     return refusal(choice);
 }
 
-static enum locate_result report_fault(struct error *error, const struct rpc_discovery *discovery)
+static enum endpoints_result report_fault(struct error *error,
+                                          const struct rpc_discovery *discovery)
 {
     error_format(error, "%s; %s, or give --url with --cookie or --pass", discovery->fault.text,
                  discovery->is_absent ? "check --datadir, and that its disk is mounted"
                                       : "correct that");
-    return discovery->is_absent || discovery->count ? LOCATE_NO_NODE : LOCATE_WRONG_USAGE;
+    return discovery->is_absent || discovery->count ? ENDPOINTS_NO_NODE : ENDPOINTS_WRONG_USAGE;
 }
 
 /* Credentials */
@@ -118,9 +119,9 @@ static void use_node_credentials(struct rpc_endpoint *endpoint, const struct rpc
 
 /* A lone URL with --datadir says that the directory's node listens there, perhaps by its command
  * line. That earns it the cookie, which dies with the node, but never a lasting password. */
-static enum locate_result borrow_cookie(struct rpc_endpoint *endpoint, struct error *error,
-                                        const struct rpc_discovery *discovery,
-                                        const struct options *options)
+static enum endpoints_result borrow_cookie(struct rpc_endpoint *endpoint, struct error *error,
+                                           const struct rpc_discovery *discovery,
+                                           const struct options *options)
 {
     const struct choice choice = choose(discovery, &options->chain, ANY_PORT);
     if (!choice.node)
@@ -132,7 +133,7 @@ static enum locate_result borrow_cookie(struct rpc_endpoint *endpoint, struct er
         /* Which network's cookie it will be shows only then. */
         error_format(error, "the node in %s is not running; start it, or give --cookie",
                      options->datadir);
-        return LOCATE_NO_NODE;
+        return ENDPOINTS_NO_NODE;
     }
     if (conf->password[0] && access(conf->cookie_path, F_OK) != 0) {
         error_format(error,
@@ -142,12 +143,12 @@ static enum locate_result borrow_cookie(struct rpc_endpoint *endpoint, struct er
         return refusal(&choice);
     }
     COPY(endpoint->cookie_path, conf->cookie_path);
-    return LOCATE_FOUND;
+    return ENDPOINTS_FOUND;
 }
 
-static enum locate_result borrow_credentials(struct rpc_endpoint *endpoint, struct error *error,
-                                             const struct rpc_discovery *discovery,
-                                             const struct options *options)
+static enum endpoints_result borrow_credentials(struct rpc_endpoint *endpoint, struct error *error,
+                                                const struct rpc_discovery *discovery,
+                                                const struct options *options)
 {
     const struct choice choice = choose(discovery, &options->chain, endpoint->port);
     const struct choice likeliest = choose(discovery, &options->chain, ANY_PORT);
@@ -160,15 +161,15 @@ static enum locate_result borrow_credentials(struct rpc_endpoint *endpoint, stru
         return refuse_tie(error, discovery, &choice);
     if (choice.node)
         use_node_credentials(endpoint, &choice.node->conf);
-    return LOCATE_FOUND;
+    return ENDPOINTS_FOUND;
 }
 
-static enum locate_result complete_urls(struct locate_nodes *nodes, struct error *error,
-                                        const struct options *options)
+static enum endpoints_result complete_urls(struct endpoints *nodes, struct error *error,
+                                           const struct options *options)
 {
     struct rpc_discovery discovery = {0};
-    enum locate_result result = LOCATE_FOUND;
-    for (size_t i = 0, turn = 0; i < options->urls.count && result == LOCATE_FOUND; i++) {
+    enum endpoints_result result = ENDPOINTS_FOUND;
+    for (size_t i = 0, turn = 0; i < options->urls.count && result == ENDPOINTS_FOUND; i++) {
         struct rpc_endpoint *endpoint = &nodes->endpoints[nodes->count++];
         *endpoint = options->urls.endpoints[i];
         if (!rpc_endpoint_has_credentials(endpoint))
@@ -177,7 +178,7 @@ static enum locate_result complete_urls(struct locate_nodes *nodes, struct error
             continue;
         if (endpoint->user[0] || options->user) {
             error_format(error, "%s has a user name but no password; give --pass", endpoint->url);
-            result = LOCATE_WRONG_USAGE;
+            result = ENDPOINTS_WRONG_USAGE;
         } else if (endpoint->is_loopback) {
             if (!discovery.nodes)
                 rpc_discover(&discovery, options->chains, options->chain.name, options->datadir);
@@ -221,9 +222,9 @@ static bool make_endpoint(struct rpc_endpoint *endpoint, struct error *error,
     return true;
 }
 
-static enum locate_result use_discovered(struct locate_nodes *nodes, struct error *error,
-                                         const struct rpc_discovery *discovery,
-                                         const struct options *options)
+static enum endpoints_result use_discovered(struct endpoints *nodes, struct error *error,
+                                            const struct rpc_discovery *discovery,
+                                            const struct options *options)
 {
     const struct options_chain *wanted = &options->chain;
     const struct choice choice = choose(discovery, wanted, ANY_PORT);
@@ -234,7 +235,7 @@ static enum locate_result use_discovered(struct locate_nodes *nodes, struct erro
         error_format(error,
                      "found no %s%snode on this machine; start one, or give --datadir or --url",
                      wanted->name, wanted->name[0] ? " " : "");
-        return LOCATE_NO_NODE;
+        return ENDPOINTS_NO_NODE;
     }
     if (choice.is_tied)
         return refuse_tie(error, discovery, &choice);
@@ -243,13 +244,13 @@ static enum locate_result use_discovered(struct locate_nodes *nodes, struct erro
                      "no node runs in %s, and its rpcconnect names another machine; for that, give "
                      "--url with --user and --pass",
                      node->conf.directory);
-        return LOCATE_NO_NODE;
+        return ENDPOINTS_NO_NODE;
     }
     /* Its port may be another node's meanwhile, and its next start may choose another network. */
     if (node->is_stopped) {
         error_format(error, "the node in %s is not running; start it, or give --datadir or --url",
                      node->conf.directory);
-        return LOCATE_NO_NODE;
+        return ENDPOINTS_NO_NODE;
     }
     struct rpc_endpoint *endpoint = &nodes->endpoints[nodes->count++];
     if (!make_endpoint(endpoint, error, node, options))
@@ -257,7 +258,7 @@ static enum locate_result use_discovered(struct locate_nodes *nodes, struct erro
     /* A node writes its cookie as it opens its RPC port. Until then its network is a guess, too. */
     if (options->cookies.count || !endpoint->cookie_path[0] ||
         access(endpoint->cookie_path, F_OK) == 0 || errno != ENOENT)
-        return LOCATE_FOUND;
+        return ENDPOINTS_FOUND;
     if (is_running(&choice))
         error_format(
             error,
@@ -267,29 +268,29 @@ static enum locate_result use_discovered(struct locate_nodes *nodes, struct erro
     else
         error_format(error, "there is no cookie at %s; start the node, or give --datadir or --url",
                      endpoint->cookie_path);
-    return LOCATE_NO_NODE;
+    return ENDPOINTS_NO_NODE;
 }
 
-static enum locate_result discover_one(struct locate_nodes *nodes, struct error *error,
-                                       const struct options *options)
+static enum endpoints_result discover_one(struct endpoints *nodes, struct error *error,
+                                          const struct options *options)
 {
     struct rpc_discovery discovery;
     rpc_discover(&discovery, options->chains, options->chain.name, options->datadir);
-    enum locate_result result = use_discovered(nodes, error, &discovery, options);
+    enum endpoints_result result = use_discovered(nodes, error, &discovery, options);
     free(discovery.nodes);
     return result;
 }
 
-enum locate_result locate_nodes(struct locate_nodes *nodes, struct error *error,
-                                const struct options *options)
+enum endpoints_result endpoints_find(struct endpoints *nodes, struct error *error,
+                                     const struct options *options)
 {
     memset(nodes, 0, sizeof *nodes);
     if (options->is_pool) {
         error_format(error, "%s is a pool, not a node", options->urls.endpoints[0].url);
-        return LOCATE_WRONG_USAGE;
+        return ENDPOINTS_WRONG_USAGE;
     }
-    enum locate_result result = options->urls.count > 0 ? complete_urls(nodes, error, options)
-                                                        : discover_one(nodes, error, options);
+    enum endpoints_result result = options->urls.count > 0 ? complete_urls(nodes, error, options)
+                                                           : discover_one(nodes, error, options);
     for (size_t i = 0; i < nodes->count && options->ca_file; i++)
         COPY(nodes->endpoints[i].ca_file, options->ca_file);
     return result;

@@ -21,7 +21,7 @@ struct row {
 struct nodes {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    const struct locate_nodes *endpoints;
+    const struct endpoints *endpoints;
     struct jobs *jobs;
     size_t count;
     struct failover_node states[OPTIONS_URLS_MAX];
@@ -34,8 +34,7 @@ struct nodes {
     double unit_work;
 };
 
-struct nodes *nodes_open(struct error *error, const struct locate_nodes *endpoints,
-                         struct jobs *jobs)
+struct nodes *nodes_open(struct error *error, const struct endpoints *endpoints, struct jobs *jobs)
 {
     struct nodes *nodes = calloc(1, sizeof *nodes);
     if (!nodes) {

@@ -10,7 +10,7 @@
 struct nodes;
 
 /* `endpoints` must outlive the table. Returns NULL on failure. */
-MUST_USE struct nodes *nodes_open(struct error *error, const struct locate_nodes *endpoints,
+MUST_USE struct nodes *nodes_open(struct error *error, const struct endpoints *endpoints,
                                   struct jobs *jobs);
 
 size_t nodes_count(const struct nodes *nodes);

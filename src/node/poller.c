@@ -374,7 +374,7 @@ static void handle_error(struct poller *poller, const struct node_error *error)
 
     double now = clock_now();
     bool is_news = retry_note_error(&poller->retry, error, now);
-    enum exit_code own = retry_judge(&poller->retry, error, poller->miner->policy->patience,
+    enum exit_code own = retry_judge(&poller->retry, error, poller->miner->policy->give_up_after,
                                      nodes_have_started(poller->nodes), now);
     enum exit_code code = nodes_report_error(poller->nodes, poller->node, error, own);
     enum log_level level = error->kind == NODE_PAUSED ? LOG_LEVEL_INFO : LOG_LEVEL_WARN;

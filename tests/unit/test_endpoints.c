@@ -7,18 +7,18 @@
 #define MYRIAD_CONF ".myriadcoin/myriadcoin.conf"
 #define GOLD_CONF ".bitcoingold/bitcoingold.conf"
 
-static struct locate_nodes nodes;
+static struct endpoints nodes;
 
 static const struct rpc_endpoint *locate(const char *const *args)
 {
-    if (locate_nodes(&nodes, &home.error, home_parse(args)) != LOCATE_FOUND)
+    if (endpoints_find(&nodes, &home.error, home_parse(args)) != ENDPOINTS_FOUND)
         fail_msg("%s", home.error.text);
     return nodes.endpoints;
 }
 
-static void refuse(const char *const *args, enum locate_result result, const char *cause)
+static void refuse(const char *const *args, enum endpoints_result result, const char *cause)
 {
-    assert_int_equal(locate_nodes(&nodes, &home.error, home_parse(args)), result);
+    assert_int_equal(endpoints_find(&nodes, &home.error, home_parse(args)), result);
     assert_holds(home.error.text, cause);
 }
 
@@ -34,25 +34,25 @@ static int hold_lock(const char *name)
 static void empty_home_has_no_node(void **state)
 {
     (void)state;
-    refuse(NO_ARGS, LOCATE_NO_NODE, "found no node");
+    refuse(NO_ARGS, ENDPOINTS_NO_NODE, "found no node");
     home_write(GOLD_CONF, "");
-    refuse(ARGS("--chain", "myriadcoin"), LOCATE_NO_NODE, "found no myriadcoin node");
-    refuse(ARGS("--datadir", "absent"), LOCATE_NO_NODE, "absent: No such file");
-    refuse(ARGS("--datadir", "absent", "-o", "127.0.0.1:1"), LOCATE_NO_NODE, "is mounted");
-    refuse(ARGS("--datadir", "absent", "-o127.0.0.1:1", "-ob.example"), LOCATE_NO_NODE,
+    refuse(ARGS("--chain", "myriadcoin"), ENDPOINTS_NO_NODE, "found no myriadcoin node");
+    refuse(ARGS("--datadir", "absent"), ENDPOINTS_NO_NODE, "absent: No such file");
+    refuse(ARGS("--datadir", "absent", "-o", "127.0.0.1:1"), ENDPOINTS_NO_NODE, "is mounted");
+    refuse(ARGS("--datadir", "absent", "-o127.0.0.1:1", "-ob.example"), ENDPOINTS_NO_NODE,
            "is mounted");
     assert_int_equal(mkdir("mount-point", 0700), 0);
-    refuse(ARGS("--datadir", "mount-point"), LOCATE_NO_NODE, "cannot tell the chain");
-    refuse(ARGS("--datadir", "mount-point", "--chain", "zcash"), LOCATE_NO_NODE, "no RPC port");
-    refuse(ARGS("--datadir", "mount-point", "--chain", "ycash"), LOCATE_NO_NODE, "no cookie");
-    refuse(ARGS("--datadir", "mount-point", "-o", "127.0.0.1:1"), LOCATE_NO_NODE, "not running");
+    refuse(ARGS("--datadir", "mount-point"), ENDPOINTS_NO_NODE, "cannot tell the chain");
+    refuse(ARGS("--datadir", "mount-point", "--chain", "zcash"), ENDPOINTS_NO_NODE, "no RPC port");
+    refuse(ARGS("--datadir", "mount-point", "--chain", "ycash"), ENDPOINTS_NO_NODE, "no cookie");
+    refuse(ARGS("--datadir", "mount-point", "-o", "127.0.0.1:1"), ENDPOINTS_NO_NODE, "not running");
 }
 
 static void lone_node_is_found_by_its_file(void **state)
 {
     (void)state;
     home_write(GOLD_CONF, "testnet=1\n");
-    refuse(NO_ARGS, LOCATE_NO_NODE, "no cookie at");
+    refuse(NO_ARGS, ENDPOINTS_NO_NODE, "no cookie at");
     home_write(".bitcoingold/testnet3/.cookie", "");
     assert_string_equal(locate(NO_ARGS)->url, "http://127.0.0.1:18332/");
     assert_string_equal(nodes.endpoints->cookie_path, home_path(".bitcoingold/testnet3/.cookie"));
@@ -71,7 +71,7 @@ static void network_from_the_command_line_shows_in_its_directory(void **state)
     home_write(".myriadcoin/testnet3/.cookie", "");
     assert_int_equal(locate(NO_ARGS)->port, 18332);
     home_write(".myriadcoin/regtest/.cookie", "");
-    refuse(NO_ARGS, LOCATE_WRONG_USAGE, "myriadcoin:regtest");
+    refuse(NO_ARGS, ENDPOINTS_WRONG_USAGE, "myriadcoin:regtest");
     assert_int_equal(locate(ARGS("--chain", "myriadcoin:regtest"))->port, 18443);
     assert_int_equal(locate(ARGS("--chain", "regtest"))->port, 18443);
 }
@@ -82,11 +82,11 @@ static void lock_outweighs_what_a_crash_leaves(void **state)
     home_write(".myriadcoin/.cookie", "");
     home_write(".myriadcoin/.lock", "");
     int lock = hold_lock(".myriadcoin/regtest/.lock");
-    refuse(NO_ARGS, LOCATE_NO_NODE, "set server=1");
+    refuse(NO_ARGS, ENDPOINTS_NO_NODE, "set server=1");
     home_write(".myriadcoin/regtest/.cookie", "");
     assert_int_equal(locate(NO_ARGS)->port, 18443);
     close(lock);
-    refuse(NO_ARGS, LOCATE_NO_NODE, "is not running");
+    refuse(NO_ARGS, ENDPOINTS_NO_NODE, "is not running");
 }
 
 static void running_node_is_preferred(void **state)
@@ -94,7 +94,7 @@ static void running_node_is_preferred(void **state)
     (void)state;
     home_write(MYRIAD_CONF, "rpcport=1\nrpcpassword=x\n");
     home_write(GOLD_CONF, "rpcport=2\n");
-    refuse(NO_ARGS, LOCATE_NO_NODE, "--chain");
+    refuse(NO_ARGS, ENDPOINTS_NO_NODE, "--chain");
     assert_holds(home.error.text, "myriadcoin:main");
     assert_holds(home.error.text, "bitcoin-gold:main");
     home_write(".bitcoingold/.cookie", "");
@@ -106,9 +106,9 @@ static void broken_file_stops_only_its_own_node(void **state)
 {
     (void)state;
     home_write(MYRIAD_CONF, "rpcport=none\n");
-    refuse(NO_ARGS, LOCATE_WRONG_USAGE, "myriadcoin.conf: the RPC port");
+    refuse(NO_ARGS, ENDPOINTS_WRONG_USAGE, "myriadcoin.conf: the RPC port");
     home_write(GOLD_CONF, "rpcport=2\n");
-    refuse(NO_ARGS, LOCATE_NO_NODE, "myriadcoin.conf: the RPC port");
+    refuse(NO_ARGS, ENDPOINTS_NO_NODE, "myriadcoin.conf: the RPC port");
     home_write(".bitcoingold/.cookie", "");
     assert_int_equal(locate(NO_ARGS)->port, 2);
 }
@@ -118,7 +118,7 @@ static void zebra_is_found_through_xdg(void **state)
     (void)state;
     setenv("XDG_CACHE_HOME", home_path("cache"), 1);
     home_write("cache/zebra/.cookie", "");
-    refuse(NO_ARGS, LOCATE_WRONG_USAGE, "listen_addr");
+    refuse(NO_ARGS, ENDPOINTS_WRONG_USAGE, "listen_addr");
     home_write(".zcash/zcash.conf", "");
     home_write(".config/zebrad.toml", "network.network='Regtest'\nrpc.listen_addr='[::]:7'\n");
     assert_string_equal(locate(ARGS("--chain", "zcash"))->url, "http://[::1]:7/");
@@ -138,8 +138,8 @@ static void datadir_tells_its_chain_where_it_can(void **state)
     home_write("b/regtest/.cookie", "");
     assert_int_equal(locate(ARGS("--datadir", "b"))->port, 18443);
     home_write("c/testnet3/.cookie", "");
-    refuse(ARGS("--datadir", "c"), LOCATE_WRONG_USAGE, "add --chain or --url");
-    refuse(ARGS("--datadir", "/dev/null"), LOCATE_WRONG_USAGE, "Not a directory");
+    refuse(ARGS("--datadir", "c"), ENDPOINTS_WRONG_USAGE, "add --chain or --url");
+    refuse(ARGS("--datadir", "/dev/null"), ENDPOINTS_WRONG_USAGE, "Not a directory");
     assert_int_equal(locate(ARGS("--datadir", "c", "--chain", "ycash"))->port, 18832);
     home_write("d/masternode.conf", "");
     home_write("d/fork.conf", "rpcport=5\nrpcpassword=x\n");
@@ -168,7 +168,7 @@ static void each_url_keeps_its_own_credentials(void **state)
         assert_string_equal(nodes.endpoints[i].password, expected[i][1]);
         assert_string_equal(nodes.endpoints[i].ca_file, "ca");
     }
-    refuse(ARGS("-o", "one.example", "-ub"), LOCATE_WRONG_USAGE, "no password");
+    refuse(ARGS("-o", "one.example", "-ub"), ENDPOINTS_WRONG_USAGE, "no password");
 }
 
 static void cookies_pair_with_urls_in_order(void **state)
@@ -197,13 +197,13 @@ static void discovered_credentials_go_only_to_their_own_port(void **state)
     assert_false(rpc_endpoint_has_credentials(&nodes.endpoints[1]));
     assert_false(rpc_endpoint_has_credentials(&nodes.endpoints[2]));
     int lock = hold_lock(".bitcoingold/.lock");
-    refuse(ARGS("-o", "127.0.0.1:3", "--datadir", ".bitcoingold"), LOCATE_WRONG_USAGE, "port 3");
+    refuse(ARGS("-o", "127.0.0.1:3", "--datadir", ".bitcoingold"), ENDPOINTS_WRONG_USAGE, "port 3");
 
     home_write(GOLD_CONF, "rpcallowip=192.0.2.0/24\nrpcbind=192.0.2.1\n");
-    refuse(NO_ARGS, LOCATE_WRONG_USAGE, "loopback");
+    refuse(NO_ARGS, ENDPOINTS_WRONG_USAGE, "loopback");
     close(lock);
     home_write(GOLD_CONF, "rpcconnect=node.example\nrpcpassword=secret\n");
-    refuse(NO_ARGS, LOCATE_NO_NODE, "another machine");
+    refuse(NO_ARGS, ENDPOINTS_NO_NODE, "another machine");
 }
 
 static void datadir_lends_its_cookie_to_one_loopback_url(void **state)
@@ -226,7 +226,7 @@ static void typed_datadir_overrides_the_files_unless_the_node_runs_there(void **
     char text[PATH_MAX + 16];
     snprintf(text, sizeof text, "datadir=%s\n", home_path("big"));
     home_write("d/myriadcoin.conf", text);
-    refuse(ARGS("--datadir", "d"), LOCATE_NO_NODE, "no cookie at d/.cookie");
+    refuse(ARGS("--datadir", "d"), ENDPOINTS_NO_NODE, "no cookie at d/.cookie");
     home_write("big/.cookie", "");
     assert_string_equal(locate(ARGS("--datadir", "d"))->cookie_path, home_path("big/.cookie"));
     home_write("d/.cookie", "");

@@ -63,8 +63,9 @@ static bool insist(struct branch *branch, bool (*step)(struct branch *, struct n
             return true;
         }
         bool is_news = retry_note_error(&branch->retry, &error, clock_now());
-        enum exit_code code = retry_judge(&branch->retry, &error, branch->miner->policy->patience,
-                                          branch->block, clock_now());
+        enum exit_code code =
+            retry_judge(&branch->retry, &error, branch->miner->policy->give_up_after, branch->block,
+                        clock_now());
         nodes_report_error(branch->miner->nodes, 0, &error, code);
         log_write(code != EXIT_DONE ? LOG_LEVEL_ERROR
                                     : (is_news ? LOG_LEVEL_WARN : LOG_LEVEL_DEBUG),
@@ -306,5 +307,5 @@ const struct policy policy_branch = {
     .may_mine = may_mine,
     .progress = progress,
     .finish = finish,
-    .patience = POLICY_PATIENCE,
+    .give_up_after = POLICY_GIVE_UP_AFTER,
 };

@@ -63,7 +63,7 @@ static void *confirm(void *argument)
     struct session session;
     struct rpc_failure failure;
     enum exit_code code = EXIT_SYSTEM;
-    double deadline = clock_now() + POLICY_PATIENCE;
+    double deadline = clock_now() + POLICY_GIVE_UP_AFTER;
     bool ok = session_open(&session, &failure.error, miner->options,
                            nodes_endpoint(miner->nodes, run.node));
     for (unsigned failures = 1; ok && !check_ends(&session, &code, &failure); failures++) {
@@ -247,8 +247,8 @@ static void tick(struct miner *miner, double now)
         since = now;
     progress = run.done + run.spent_job;
     pthread_mutex_unlock(&run.lock);
-    if (now > since + POLICY_PATIENCE && !jobs_have_ended(miner->jobs)) {
-        log_error("giving up: no node has given a verdict for %d s", POLICY_PATIENCE);
+    if (now > since + POLICY_GIVE_UP_AFTER && !jobs_have_ended(miner->jobs)) {
+        log_error("giving up: no node has given a verdict for %d s", POLICY_GIVE_UP_AFTER);
         jobs_end(miner->jobs, EXIT_NODE);
     }
 }
@@ -286,5 +286,5 @@ const struct policy policy_generate = {
     .tick = tick,
     .progress = progress,
     .finish = finish,
-    .patience = POLICY_PATIENCE,
+    .give_up_after = POLICY_GIVE_UP_AFTER,
 };
