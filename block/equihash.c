@@ -74,7 +74,7 @@ void block_equihash_order(const struct block_algorithm *algorithm, uint32_t *ind
 }
 
 /* By a hash table with open addressing, which holds each index plus one. */
-bool block_equihash_distinct(const struct block_algorithm *algorithm, const uint32_t *indices)
+static bool are_distinct(const struct block_algorithm *algorithm, const uint32_t *indices)
 {
     uint32_t seen[4 * BLOCK_EQUIHASH_INDICES_MAX] = {0};
     for (size_t i = 0; i < index_count(algorithm); i++) {
@@ -126,7 +126,7 @@ enum block_equihash_verdict block_equihash_verify(const struct block_pow *pow, c
     const struct block_algorithm *algorithm = pow->algorithm;
     uint32_t indices[BLOCK_EQUIHASH_INDICES_MAX] = {0};
     block_equihash_unpack(algorithm, indices, solution);
-    if (!block_equihash_distinct(algorithm, indices))
+    if (!are_distinct(algorithm, indices))
         return BLOCK_EQUIHASH_DUPLICATE;
     if (!is_ordered(algorithm, indices))
         return BLOCK_EQUIHASH_ORDER;

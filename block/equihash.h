@@ -37,9 +37,6 @@ void block_equihash_personal(const struct block_pow *pow,
 /* Swaps subtrees of the 2^k indices into the one order that is valid. */
 void block_equihash_order(const struct block_algorithm *algorithm, uint32_t *indices);
 
-/* Whether the 2^k indices all differ. */
-bool block_equihash_distinct(const struct block_algorithm *algorithm, const uint32_t *indices);
-
 void block_equihash_pack(const struct block_algorithm *algorithm, uint8_t *solution,
                          const uint32_t *indices);
 void block_equihash_unpack(const struct block_algorithm *algorithm, uint32_t *indices,

@@ -42,7 +42,7 @@ static uint64_t doubled(uint64_t bytes)
     return (bytes & 0x7f * ones) << 1 ^ (bytes >> 7 & ones) * 0x1b;
 }
 
-void block_groestl_mix(uint8_t column[8])
+static void mix_bytes(uint8_t column[8])
 {
     static const uint8_t circulant[ROWS] = {2, 2, 3, 4, 5, 3, 5, 7};
     uint64_t rotated = block_load64(column);
@@ -69,8 +69,9 @@ static void add_round_constant(uint8_t state[STATE], enum block_groestl_permutat
         state[ROWS * column + row] ^= (uint8_t)(column << 4 ^ round);
 }
 
-void block_groestl_round(uint8_t state[STATE], enum block_groestl_permutation permutation,
-                         unsigned round)
+/* Counted from 0: AddRoundConstant, SubBytes, ShiftBytes, MixBytes. */
+static void do_round(uint8_t state[STATE], enum block_groestl_permutation permutation,
+                     unsigned round)
 {
     add_round_constant(state, permutation, round);
     uint8_t shifted[STATE];
@@ -80,7 +81,7 @@ void block_groestl_round(uint8_t state[STATE], enum block_groestl_permutation pe
             shifted[ROWS * column + row] = block_groestl_sbox[state[ROWS * source + row]];
         }
     for (unsigned column = 0; column < COLUMNS; column++)
-        block_groestl_mix(shifted + ROWS * column);
+        mix_bytes(shifted + ROWS * column);
     memcpy(state, shifted, STATE);
 }
 
@@ -96,7 +97,7 @@ static void add_permuted(uint8_t sum[STATE], enum block_groestl_permutation perm
     uint8_t state[STATE];
     memcpy(state, input, STATE);
     for (unsigned round = 0; round < BLOCK_GROESTL_ROUNDS; round++)
-        block_groestl_round(state, permutation, round);
+        do_round(state, permutation, round);
     add(sum, state);
 }
 

@@ -22,13 +22,6 @@ extern const uint8_t block_groestl_sbox[256];
 /* ShiftBytes: row r of column c is taken from column (c + shift[permutation][r]) % 16. */
 extern const uint8_t block_groestl_shift[2][8];
 
-/* MixBytes on one column. */
-void block_groestl_mix(uint8_t column[8]);
-
-/* One whole round, counted from 0: AddRoundConstant, SubBytes, ShiftBytes, MixBytes. */
-void block_groestl_round(uint8_t state[BLOCK_GROESTL_STATE_SIZE],
-                         enum block_groestl_permutation permutation, unsigned round);
-
 /* The initial chaining value, and the single padded message block of an 80-byte header. */
 extern const uint8_t block_groestl_initial[BLOCK_GROESTL_STATE_SIZE];
 void block_groestl_pad(uint8_t message[BLOCK_GROESTL_STATE_SIZE], const uint8_t header[80]);

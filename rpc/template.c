@@ -206,30 +206,17 @@ static bool read_template(struct block_template *template, struct error *error, 
     return true;
 }
 
-bool rpc_template_parse(struct block_template *template, struct error *error, const json_t *json)
-{
-    *template = (struct block_template){0};
-    if (read_template(template, error, json))
-        return true;
-    rpc_template_free(template);
-    return error_set(error, "the node's template cannot be read: %s", error->text);
-}
-
-void rpc_template_free(struct block_template *template)
-{
-    free(template->transactions);
-    *template = (struct block_template){0};
-}
-
 enum block_job_result rpc_template_job(const struct block_job **job, struct error *error,
                                        const json_t *json,
                                        const struct block_job_settings *settings)
 {
     *job = NULL;
-    struct block_template template;
-    if (!rpc_template_parse(&template, error, json))
-        return BLOCK_JOB_MALFORMED;
-    enum block_job_result result = block_job_create(job, error, &template, settings);
-    rpc_template_free(&template);
+    struct block_template template = {0};
+    enum block_job_result result = BLOCK_JOB_MALFORMED;
+    if (read_template(&template, error, json))
+        result = block_job_create(job, error, &template, settings);
+    else
+        error_format(error, "the node's template cannot be read: %s", error->text);
+    free(template.transactions);
     return result;
 }

@@ -80,6 +80,14 @@ static void stop_watching(struct poller *poller)
     rpc_hang_up(poller->second);
 }
 
+/* The title of an unlisted chain has its own. */
+static const char *article(const char *title)
+{
+    if (strncmp(title, "an ", strlen("an ")) == 0)
+        return "";
+    return strspn(title, "AEIOU") ? "an " : "a ";
+}
+
 static bool identify(struct poller *poller, struct node_error *error)
 {
     struct session *session = &poller->session;
@@ -88,8 +96,9 @@ static bool identify(struct poller *poller, struct node_error *error)
         return false;
     poller->retry.has_answered = true;
     if (nodes_adopt(poller->nodes, poller->node, session))
-        log_info("%s is a %s node on the %s network, at height %u", url(poller),
-                 session->chain.title, session->key.network, session->identity.tip.height);
+        log_info("%s is %s%s node on the %s network, at height %u", url(poller),
+                 article(session->chain.title), session->chain.title, session->key.network,
+                 session->identity.tip.height);
     if (!session_check_chain(session, error, &nodes_chain(poller->nodes)->key))
         return false;
     poller->tip = session->identity.tip;

@@ -131,7 +131,7 @@ static void explain_refusal(struct session *session, struct node_error *error)
               strstr(failure->error.text, "miner parameters") ? NODE_MISCONFIGURED : NODE_BEHIND);
     if (error->kind != NODE_FAILING || failure->fault != RPC_REFUSED)
         return;
-    if (session->chain.template_advice[0])
+    if (session->chain.template_advice[0] && !strstr(failure->error.text, "time-too-"))
         error_format(&error->failure.error, "%s; %s", failure->error.text,
                      session->chain.template_advice);
     /* Some nodes give no template while our algorithm has had its turn. */
@@ -208,6 +208,16 @@ bool session_check_work(struct session *session, struct error *remark, struct no
            node_error_set(error, NODE_MISCONFIGURED, "%s", remark->text);
 }
 
+static const char *proposal_advice(const struct session *session, const char *reason)
+{
+    if (strncmp(reason, "time-", strlen("time-")) == 0)
+        return "check the node's clock or mock time, and any --block-time";
+    if (session->options->transactions.count)
+        return "check --tx, and see the node's log";
+    const char *advice = session->chain.advice;
+    return advice[0] ? advice : "check --chain, and see the node's log";
+}
+
 bool session_check_proposal(struct session *session, struct node_error *error,
                             const struct block_job *job)
 {
@@ -220,12 +230,10 @@ bool session_check_proposal(struct session *session, struct node_error *error,
                                     "a found block would not reach the node: %s",
                                     error->failure.error.text)
                    : is_unsupported(error);
-    const char *advice = session->chain.advice;
     return !reason.text[0] ||
            node_error_set(error, NODE_REJECTS,
                           "the node rejected the proposal for height %u: %s; %s", job->height,
-                          reason.text,
-                          advice[0] ? advice : "check --chain, and see the node's log");
+                          reason.text, proposal_advice(session, reason.text));
 }
 
 bool session_check_turn(struct session *session, struct node_error *error,

@@ -54,9 +54,13 @@ def test_each_failure_has_its_step(adit, start_node, settings, args, code, step,
     assert words in failures[step]
 
 
-def test_a_rejected_proposal(adit, start_node, start_proxy):
+@pytest.mark.parametrize(
+    ("reason", "advice"), [("bad-cb-amount", "check --chain"), ("time-too-new", "node's clock")]
+)
+def test_a_rejected_proposal(adit, start_node, start_proxy, reason, advice):
     proxy = start_proxy(start_node().rpc)
-    proxy.inject(faults.result("bad-cb-amount"), "proposal")
+    proxy.inject(faults.result(reason), "proposal")
     failures = check(adit, Exit.REJECTED, *proxy.args)
     assert list(failures) == ["proposal"]
-    assert "bad-cb-amount" in failures["proposal"]
+    assert reason in failures["proposal"]
+    assert advice in failures["proposal"]
