@@ -9,6 +9,9 @@ enum {
     BLOCK_LIST_MAX = 8,
 };
 
+/* The section that stands for a chain of which only the algorithm is known. */
+#define BLOCK_UNLISTED_CHAIN "generic"
+
 enum block_network {
     BLOCK_MAIN,
     BLOCK_TEST,

@@ -4,9 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The section that stands for a chain of which only the algorithm is known. */
-static const char fallback_name[] = "generic";
-
 /* How much each agreement with a section says. A more particular section outweighs the others. */
 enum {
     WEIGHT_NETWORK = 1,
@@ -125,7 +122,7 @@ static const struct block_chain *choose(const struct block_chains *chains, struc
     if (match.best)
         return match.best;
     if (choice->algorithm || choice->pers)
-        return choose_named(chains, error, node, fallback_name);
+        return choose_named(chains, error, node, BLOCK_UNLISTED_CHAIN);
     error_format(error,
                  "the node's chain is not known (software \"%.64s\", genesis block %.64s); give "
                  "--algo and --pers, or --chain, or describe it in a [chain NAME] section",

@@ -248,5 +248,6 @@ void rpc_discover(struct rpc_discovery *discovery, const struct block_chains *ch
     }
     if (datadir && discovery->count == 0 && !discovery->fault.text[0])
         add_datadir(discovery, chains,
-                    block_chains_find(chains, name[0] ? name : "generic", BLOCK_MAIN), datadir);
+                    block_chains_find(chains, name[0] ? name : BLOCK_UNLISTED_CHAIN, BLOCK_MAIN),
+                    datadir);
 }

@@ -83,7 +83,7 @@ bool stratum_password_read(struct stratum_password *password, struct error *erro
 {
     *password = (struct stratum_password){.has_secret = !secret};
     size_t size = secret ? strlen(secret) : 0;
-    for (const char *part = text;; part++) {
+    for (const char *part = text;; part += 1 + strspn(part + 1, " ")) {
         if (!password->has_secret && strnlen(part, size) == size && ends_part(part[size]) &&
             sodium_memcmp(part, secret, size) == 0) {
             password->has_secret = true;

@@ -112,7 +112,7 @@ static bool consult(struct table *table, struct node_error *error, struct sessio
             const struct found_block *block = table->rows[next].block;
             rows[count] = &table->rows[next];
             blocks[count] = (struct chain_tip){.id = block->id, .height = block->height};
-            count += chain_key_equal(&block->chain, &session->key);
+            count += found_block_is_of(block, &session->key, session->endpoint->url);
         }
         if (!rpc_places(session->client, places, &error->failure, session->identity.tip.height,
                         blocks, count))

@@ -1,6 +1,7 @@
 #include "src/journal/found_block.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 const char *block_state_name(enum block_state state)
 {
@@ -33,6 +34,15 @@ void found_block_release(const struct found_block *block)
     free(owned->workid);
     free(owned->hex);
     free(owned);
+}
+
+bool found_block_is_of(const struct found_block *block, const struct chain_key *chain,
+                       const char *url)
+{
+    struct chain_key own = block->chain;
+    if (strcmp(own.coin, BLOCK_UNLISTED_CHAIN) == 0 && strcmp(block->node, url) == 0)
+        memcpy(own.coin, chain->coin, sizeof own.coin);
+    return chain_key_equal(&own, chain);
 }
 
 bool outcome_is_known(const struct rpc_place *place)

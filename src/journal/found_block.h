@@ -53,6 +53,12 @@ const struct found_block *found_block_hold(const struct found_block *block);
 /* Drops a reference; the last frees the block and its strings. Takes NULL. */
 void found_block_release(const struct found_block *block);
 
+/* Whether the block is of the chain that the node at `url` serves. A chain that was unlisted when
+ * the block was found may have a name by now; since forks share a genesis block, only the node that
+ * gave the template then speaks for it. */
+bool found_block_is_of(const struct found_block *block, const struct chain_key *chain,
+                       const char *url);
+
 /* False if the node can say nothing of the block: it has neither seen it nor reached its height. */
 bool outcome_is_known(const struct rpc_place *place);
 

@@ -5,13 +5,11 @@
 /* Seconds that a node is trusted to stay who it is, on one connection. */
 static const double IDENTITY_AGE = 0.25;
 
-/* Only a node of the block's own chain may judge it. */
-static bool check_chain(struct attempt_link *link, struct node_error *error,
-                        const struct found_block *block)
+/* Only a node of the run's chain may judge its blocks. */
+static bool check_chain(struct attempt_link *link, struct node_error *error)
 {
     struct session *session = &link->session;
-    bool ok =
-        session_identify(session, error) && session_check_chain(session, error, &block->chain);
+    bool ok = session_identify(session, error) && session_check_chain(session, error, link->chain);
     link->identified = ok ? clock_now() : 0;
     link->connections = rpc_connections(session->client);
     return ok;
@@ -60,7 +58,7 @@ static bool submit(struct attempt_link *link, struct answer *answer, struct node
 {
     const struct found_block *block = attempt->block;
     /* The node that gave the template gets the block before any question: this is a race. */
-    if (!attempt->is_trusted && !is_identified(link) && !check_chain(link, error, block))
+    if (!attempt->is_trusted && !is_identified(link) && !check_chain(link, error))
         return false;
     struct rpc_place place = {.standing = RPC_BEYOND};
     if (attempt->is_unsent && !locate(link, &place, error, block))
@@ -71,7 +69,7 @@ static bool submit(struct attempt_link *link, struct answer *answer, struct node
     }
     answer->kind = ANSWER_NONE;
     if (!send_block(link, answer, error, block) ||
-        (answer->verdict != RPC_ACCEPTED && !check_chain(link, error, block)))
+        (answer->verdict != RPC_ACCEPTED && !check_chain(link, error)))
         return false;
     answer->kind = ANSWER_VERDICT;
     return true;
@@ -91,6 +89,5 @@ bool attempt_audit(struct attempt_link *link, struct rpc_place *place, struct no
                    const struct found_block *block)
 {
     return locate(link, place, error, block) &&
-           ((place->standing == RPC_ON_CHAIN && is_identified(link)) ||
-            check_chain(link, error, block));
+           ((place->standing == RPC_ON_CHAIN && is_identified(link)) || check_chain(link, error));
 }

@@ -7,8 +7,9 @@
 /* One thread's connection to one node. */
 struct attempt_link {
     struct session session;
-    double identified;         /* when the node was last seen to be of the run's chain; or 0 */
-    unsigned long connections; /* the client's count at that time */
+    const struct chain_key *chain; /* the run's */
+    double identified;             /* when the node was last seen to be of the run's chain; or 0 */
+    unsigned long connections;     /* the client's count at that time */
 };
 
 /* Sends the block, and finds where it stands. `answer` is set either way; false, with `error`, if

@@ -18,7 +18,11 @@ static _Atomic double awaited_until = CLOCK_NEVER;
 
 static bool is_ours(struct miner *miner, const struct found_block *block)
 {
-    return chain_key_equal(&block->chain, &nodes_chain(miner->nodes)->key);
+    for (size_t i = 0; i < nodes_count(miner->nodes); i++)
+        if (found_block_is_of(block, &nodes_chain(miner->nodes)->key,
+                              nodes_endpoint(miner->nodes, i)->url))
+            return true;
+    return false;
 }
 
 static void take_settled(void *context, const struct found_block *block,

@@ -92,6 +92,7 @@ static void make_attempt(struct sender *sender, const struct attempt *attempt)
 {
     struct submitter *submitter = sender->submitter;
     pthread_mutex_unlock(&submitter->lock);
+    sender->link.chain = &nodes_chain(submitter->miner->nodes)->key;
     if (attempt->is_audit) {
         struct rpc_place place;
         struct node_error error;

@@ -101,6 +101,20 @@ def test_a_copy_of_a_record_is_one_block(adit, start_node, start_proxy, ending, 
     assert adit.blocks()[found]["state"] == "accepted"
 
 
+@pytest.mark.parametrize("is_same_node", [True, False])
+def test_a_block_of_a_chain_that_was_unlisted_is_still_sent(
+    adit, start_node, start_proxy, is_same_node
+):
+    node = start_node()
+    proxy = start_proxy(node.rpc)
+    found = strand(adit, proxy)
+    record = adit.state_dir / "pending" / f"{found}.jsonl"
+    record.write_text(record.read_text().replace('"myriadcoin"', '"generic"'))
+    args = proxy.args if is_same_node else node.args
+    assert (node.generate(adit, 1, *args).lines == [found]) == is_same_node
+    assert adit.blocks(*args)[found]["checked"] == is_same_node
+
+
 def test_a_journal_whose_disk_is_mounted_late_is_replayed(adit, start_node, start_proxy, tmp_path):
     node, disk, mount = start_node(), tmp_path / "disk", tmp_path / "mount"
     proxy = start_proxy(node.rpc)
