@@ -41,10 +41,11 @@ def real_rivals(node):
     return add
 
 
-def play(folder, witness, seed, backup=(), kind=Run):
+def play(folder, witness, seed, backup=(), kind=Run, calm_until=""):
     """One run, in a fresh home. Gives the faults that struck."""
     adit, proxy = Adit(folder), Proxy(witness, folder / ".cookie")
     run = kind(adit, proxy, witness, seed, backup)
+    run.calm_until = calm_until
     with contextlib.closing(proxy):
         try:
             run.play()
@@ -98,6 +99,8 @@ def disagreeing_nodes(folder, kind):
 @pytest.mark.parametrize("kind", BACKUPS)
 @pytest.mark.threads
 def test_no_fault_loses_a_block_among_nodes_that_disagree(tmp_path, seed, kind):
+    # Only the first node can tell adit that the fork is dead, so it must get that far.
+    calm_until = "declared invalid" if kind == "dead fork" else ""
     struck = collections.Counter()
     for number in range(seed, seed + RUNS_EACH):
         with disagreeing_nodes(tmp_path, kind) as (node, backup):
@@ -106,7 +109,9 @@ def test_no_fault_loses_a_block_among_nodes_that_disagree(tmp_path, seed, kind):
                 CHAINS["myriadcoin"].layout,
                 lambda depth, node=node: node.mine(depth + 1, depth, miner="sound"),
             )
-            struck.update(play(tmp_path / str(number), witness, number, backup))
+            struck.update(
+                play(tmp_path / str(number), witness, number, backup, calm_until=calm_until)
+            )
     print(f"{RUNS_EACH} runs: {dict(struck.most_common())}")
     assert struck
 

@@ -270,7 +270,7 @@ def test_another_address_is_refused_with_the_reason(serve, chain):
 
 def test_a_password_is_demanded_and_never_shown(serve):
     _, server = serve("bitcoinz", "--stratum-pass", "open,sesame")
-    for password in ("open,sesame", "open,sesame,d=2", "d=2;open,sesame"):
+    for password in ("open,sesame", "open,sesame,d=2", "d=2;open,sesame", "d=2, open,sesame"):
         server.join("rig", password)
     for password in ("", "open", "open,sesame2", "d=2", "open,sesame,d=nan", "open,sesame,d=-1"):
         with pytest.raises(ConnectionRefusedError):

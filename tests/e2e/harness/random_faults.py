@@ -97,6 +97,7 @@ class Run:
         self._kill_after = self._random.uniform(0, 0.1) if self._random.random() < 0.15 else None
         self.description = f"generate {self._count}, kill after {self._kill_after}, {self._plan}"
         self.struck: list[str] = []
+        self.calm_until = ""  # no fault strikes a process before it has logged this
 
     def _transport_faults(self) -> dict[str, Fault]:
         return {
@@ -186,9 +187,14 @@ class Run:
 
         return fault
 
+    def _is_ready(self) -> bool:
+        return not self.calm_until or (
+            self._running is not None and self.calm_until in self._running.log
+        )
+
     def _choose(self, call: Call) -> Fault | None:
         # Only a node that has answered once is retried by `generate`.
-        self._in_contact |= call.kind in ("getblocktemplate", "submitblock")
+        self._in_contact |= call.kind in ("getblocktemplate", "submitblock") and self._is_ready()
         for blow in self._plan if self._in_contact else []:
             if blow.times and blow.kind in (None, call.kind):
                 blow.skip -= 1
@@ -249,8 +255,8 @@ class Run:
             "exit 0 with a block that is off the chain"
         )
         if len(self._results) == 1:
-            offered = set(submitted(self._proxy, witness.layout))
-            accepted = offered & set(witness.node.ids_above(self._base))
+            # One that lost its race is rightly uncounted, even if the chain later turns to it.
+            accepted = witness.crowned & set(witness.node.ids_above(self._base))
             assert accepted <= set(printed), "an accepted block was not counted"
 
     def _check_records(self) -> None:
