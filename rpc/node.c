@@ -236,7 +236,7 @@ bool rpc_place(struct rpc_client *client, struct rpc_place *place, struct rpc_fa
     struct rpc_header header;
     if (!rpc_header(client, &header, failure, id))
         return false;
-    *place = (struct rpc_place){RPC_ON_CHAIN, header.confirmations, header.is_known};
+    *place = (struct rpc_place){header.confirmations, RPC_ON_CHAIN, header.is_known};
     if (header.confirmations > 0)
         return true;
 

@@ -60,9 +60,9 @@ enum rpc_standing {
 };
 
 struct rpc_place {
-    enum rpc_standing standing;
     int64_t confirmations; /* RPC_ON_CHAIN only */
-    bool is_known;         /* the node has the block's header, on whichever branch */
+    enum rpc_standing standing;
+    bool is_known; /* the node has the block's header, on whichever branch */
 };
 
 /* Where a block of this id and height stands now. */

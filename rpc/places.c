@@ -28,12 +28,13 @@ static bool ask_in_batch(struct rpc_client *client, struct rpc_place *places,
                      : !block_display_parse(holder.bytes, json_string_value(result)))
             ok = rpc_place(client, &places[i], failure, &blocks[i].id, height);
         else if (is_above)
-            places[i] = (struct rpc_place){height == tip_height + 1 ? RPC_VACANT : RPC_BEYOND, 0,
-                                           json_is_object(result)};
+            places[i] =
+                (struct rpc_place){.standing = height == tip_height + 1 ? RPC_VACANT : RPC_BEYOND,
+                                   .is_known = json_is_object(result)};
         else
-            places[i] = (struct rpc_place){block_id_equal(&holder, &blocks[i].id) ? RPC_ON_CHAIN
-                                                                                  : RPC_DISPLACED,
-                                           tip_height - height + 1, false};
+            places[i] = (struct rpc_place){
+                .confirmations = tip_height - height + 1,
+                .standing = block_id_equal(&holder, &blocks[i].id) ? RPC_ON_CHAIN : RPC_DISPLACED};
     }
     json_decref(params);
     json_decref(results);

@@ -121,6 +121,13 @@ typedef uint64_t u64;
 #define STATIC_ASSERT(condition, text) _Static_assert(condition, text)
 #endif
 
+/* Between `struct` and its name: NVRTC ignores the attribute after the closing brace. */
+#if defined(__CUDACC__)
+#define ALIGNED(bytes) alignas(bytes)
+#else
+#define ALIGNED(bytes) __attribute__((aligned(bytes)))
+#endif
+
 /* The low word of high:low shifted right by 0 to 31 bits. */
 DEVICE u32 funnel_right(u32 low, u32 high, u32 bits)
 {

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import blocks, devices, generate, latency, recall, stratum
+from benchmarks import blocks, devices, dram, generate, latency, recall, stratum
 from harness import Adit
 
 

@@ -83,8 +83,8 @@ static bool parse_celsius(void *member, struct error *error, const char *text)
 
 static bool parse_geometry(void *member, struct error *error, const char *text)
 {
-    if (!is_among(text, (const char *[]){"48", "64", "99", "227", NULL}))
-        return error_set(error, "expected 48, 64, 99 or 227");
+    if (!is_among(text, (const char *[]){"32", "48", "64", "99", "227", NULL}))
+        return error_set(error, "expected 32, 48, 64, 99 or 227");
     return read_unsigned(member, error, text, UINT_MAX);
 }
 

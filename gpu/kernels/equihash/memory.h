@@ -35,11 +35,11 @@ typedef u32 index_entry;
 #define INDEX_ROWS (BUCKETS / ENTRY_CELLS)
 
 /* What outlives a level's items, so that a candidate can be traced to its leaves. */
-struct level {
+struct ALIGNED(256) level {
     index_entry index[INDEX_ROWS + 1]
                      [BUCKETS]; /* by bucket and tile; the last row ends each tile */
     u16 first_slots[BUCKETS][RUNS];
-} __attribute__((aligned(256)));
+};
 
 /* Two items of the last level that cancel. */
 struct candidate {
@@ -47,12 +47,12 @@ struct candidate {
     halves slots;
 };
 
-struct lane_state {
+struct ALIGNED(256) lane_state {
     struct candidate candidates[CANDIDATES];
     u32 ancestors[SURVIVORS][SOLUTION_INDICES]; /* of each leaf, the lowest address yet traced */
     u32 overflow[2][BUCKETS][GREATER(1, OVERFLOW_WORDS)]; /* of groups that join, and that hash */
     u32 candidate_count, survivor_count;
-} __attribute__((aligned(256)));
+};
 
 STATIC_ASSERT(SLOTS < 1 << POSITION_BITS, "a position fits an index entry");
 STATIC_ASSERT(sizeof(struct level) % 256 == 0, "the arrays after a level are aligned");

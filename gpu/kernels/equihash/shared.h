@@ -5,10 +5,10 @@
 #include "gpu/kernels/equihash/memory.h"
 
 /* A launch has only the planes that it uses. */
-struct shared {
+struct ALIGNED(16) shared {
     u32 prefix[PREFIX_WORDS];
     u32 planes[(1 + WORDS_MAX) * SLOTS];
-} __attribute__((aligned(16)));
+};
 
 /* The numbers are constants once a kernel is inlined. */
 struct group {

@@ -37,7 +37,8 @@ class Witness(Rpc):
         super().__init__(node.url, node.credentials)
         self.node, self.layout = node, layout
         self.delivered: set[str] = set()
-        self.crowned: set[str] = set()  # were the tip at some time
+        self.won: set[str] = set()  # became the tip as they came
+        self.crowned: set[str] = set()  # were on the best chain at some time
         self._add_rivals = add_rivals
         self._lock = threading.Lock()
 
@@ -49,7 +50,8 @@ class Witness(Rpc):
             if isinstance(call, dict) and call["method"] == "submitblock" and call["params"]:
                 found = block_id(call["params"][0], self.layout)
                 self.delivered.add(found)
-                self.crowned |= {found} & {self.node("getbestblockhash")}
+                self.won |= {found} & {self.node("getbestblockhash")}
+                self.crowned |= self.won
         return reply
 
     def has_all(self, ids: list[str]) -> bool:
@@ -60,6 +62,7 @@ class Witness(Rpc):
         """Let other miners get ahead, in one step as far as adit can tell."""
         with self._lock:
             self._add_rivals(replacing)
+            self.crowned |= {each for each in self.delivered if self.has_all([each])}
 
 
 @dataclass
@@ -250,13 +253,13 @@ class Run:
         printed = [line for result in self._results for line in result.lines]
         assert len(self._results[-1].lines) == self._count, "the count is wrong"
         assert len(set(printed)) == len(printed), "a block was counted twice"
-        assert set(printed) <= witness.crowned, "a block was counted that was never the tip"
+        assert set(printed) <= witness.crowned, "a block was counted that was never on the chain"
         assert witness.has_all(self._results[-1].lines) or self._is_late_reorganisation(), (
             "exit 0 with a block that is off the chain"
         )
         if len(self._results) == 1:
             # One that lost its race is rightly uncounted, even if the chain later turns to it.
-            accepted = witness.crowned & set(witness.node.ids_above(self._base))
+            accepted = witness.won & set(witness.node.ids_above(self._base))
             assert accepted <= set(printed), "an accepted block was not counted"
 
     def _check_records(self) -> None:
