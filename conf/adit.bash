@@ -44,7 +44,7 @@ _adit() {
     --devices | -d) _adit_offer -W 'cuda:0 opencl:0 cpu none' ;;
     --pers) _adit_offer -W 'auto ZcashPoW BgoldPoW BitcoinZ' ;;
     --on-event) _adit_offer -c ;;
-    --shared-memory) _adit_offer -W '48 64 99 227' ;;
+    --shared-memory) _adit_offer -W '32 48 64 99 227' ;;
     -o | -u | -p | -t | : | generate) ;;
     *)
         if [[ " $with_value " == *[[:space:]]"$previous"[[:space:]]* ]]; then

@@ -130,7 +130,7 @@ struct options {
     unsigned max_temp;      /* degrees Celsius; 0 for no limit */
     unsigned intensity;     /* percent, 1 to 100 */
     uint64_t max_memory;    /* bytes a device; 0 for no cap */
-    unsigned shared_memory; /* KiB: 48, 64, 99 or 227; 0 for the best */
+    unsigned shared_memory; /* KiB: 32, 48, 64, 99 or 227; 0 for the best */
 
     /* The program. */
     const char *state_dir; /* may not exist yet; NULL only for a user with no home directory */

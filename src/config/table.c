@@ -71,7 +71,7 @@ const struct options_row options_rows[] = {
     {"max-memory", "SIZE", &options_size, MEMBER(max_memory),
      .help = "Cap for each device, like 4G"},
     {"shared-memory", "KIB", &options_geometry, MEMBER(shared_memory),
-     .help = "Force a kernel geometry: 48, 64, 99 or 227"},
+     .help = "Force a kernel geometry: 32, 48, 64, 99 or 227"},
 
     {"stratum-bind", "[HOST:]PORT", &options_bind, MEMBER(stratum_bind), .is_for_nodes = true,
      .commands = MINE | GENERATE, .heading = "For mine and generate",
