@@ -264,11 +264,21 @@ static bool give_up(struct node_error *error, bool is_last, const char *obstacle
                obstacle, CACHE_SECONDS);
 }
 
+/* A template that the node would reject is the graver fault, and has a remedy of its own. */
+static bool is_approved(struct node_error *error, struct session *session, const json_t *template)
+{
+    const struct block_job *job = session_build(session, error, template);
+    bool ok = job && session_check_proposal(session, error, job);
+    block_job_release(job);
+    return ok;
+}
+
 static bool add_missing(struct node_error *error, struct session *session, json_t *template,
                         bool is_last)
 {
     if (template_has_coinbase(template))
-        return give_up(error, is_last, "adit cannot add to a block whose coinbase the node builds");
+        return is_approved(error, session, template) &&
+               give_up(error, is_last, "adit cannot add to a block whose coinbase the node builds");
     struct pool pool = {.template = template, .offered = template_index(template)};
     bool ok = read_pool(&pool, error, session);
     if (!ok && rpc_is_unoffered(&error->failure))
