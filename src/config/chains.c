@@ -2,6 +2,7 @@
 
 #include "block/bytes.h"
 #include "src/config/ini.h"
+#include "src/config/internal.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -23,7 +24,7 @@ struct key {
     size_t offset, size;
     bool (*read)(const struct key *key, void *member, struct error *error, const char *value);
     unsigned most;          /* for a number */
-    const char *choices[5]; /* for an enum or a bool, in the order of its values */
+    const char *choices[5]; /* for an enum, in the order of its values */
 };
 
 static bool read_text(const struct key *key, void *member, struct error *error, const char *value)
@@ -57,15 +58,18 @@ static bool read_number(const struct key *key, void *member, struct error *error
     return parse_number(member, error, value, key->most ? key->most : UINT_MAX);
 }
 
+static bool read_flag(const struct key *key, void *member, struct error *error, const char *value)
+{
+    (void)key;
+    return options_flag.parse(member, error, value);
+}
+
 static bool read_choice(const struct key *key, void *member, struct error *error, const char *value)
 {
     for (unsigned i = 0; key->choices[i]; i++) {
         if (strcasecmp(value, key->choices[i]) != 0)
             continue;
-        if (key->size == sizeof(bool))
-            *(bool *)member = i;
-        else
-            memcpy(member, &i, sizeof i);
+        memcpy(member, &i, sizeof i);
         return true;
     }
     error_format(error, "it must be one of");
@@ -171,9 +175,9 @@ static const struct key keys[] = {
     {KEY(info_name, read_text)},
     {KEY(pow, read_pow)},
     {KEY(run_limits, read_limits)},
-    {KEY(check_sync, read_choice), .choices = {"no", "yes"}},
-    {KEY(checks_work, read_choice), .choices = {"no", "yes"}},
-    {KEY(asics, read_choice), .choices = {"no", "yes"}},
+    {KEY(check_sync, read_flag)},
+    {KEY(checks_work, read_flag)},
+    {KEY(asics, read_flag)},
     {KEY(layout, read_choice), .choices = {"auto", "bitcoin", "zcash", "bitcoin-gold"}},
     {KEY(history_root_below, read_number)},
     {KEY(miner_output, read_choice), .choices = {"first", "largest"}},

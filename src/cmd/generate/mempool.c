@@ -18,7 +18,7 @@ enum {
 static const double LOOK_INTERVAL = 0.22;
 
 /* A template beside the mempool. Both objects go by transaction id. */
-struct pool {
+struct mempool {
     const json_t *template;
     json_t *offered;
     json_t *entries; /* as getrawmempool describes them */
@@ -50,52 +50,52 @@ static json_int_t capacity(const json_t *template)
     return (limit - RESERVED_WEIGHT) / WEIGHT_PER_BYTE;
 }
 
-static bool read_pool(struct pool *pool, struct node_error *error, struct session *session)
+static bool read_mempool(struct mempool *mempool, struct node_error *error, struct session *session)
 {
-    pool->entries = rpc_call(session->client, &error->failure, "getrawmempool", "true");
+    mempool->entries = rpc_call(session->client, &error->failure, "getrawmempool", "true");
     /* An extension block does not list its transactions, but their fees tell. */
     json_int_t fees = 0;
     const char *id;
     json_t *entry;
-    pool->room = capacity(pool->template);
-    pool->least_fee = INFINITY;
-    json_object_foreach(pool->entries, id, entry) {
-        if (json_object_get(pool->offered, id)) {
-            pool->room -= size_of(entry);
-            pool->least_fee = fmin(pool->least_fee, fee_rate(entry));
+    mempool->room = capacity(mempool->template);
+    mempool->least_fee = INFINITY;
+    json_object_foreach(mempool->entries, id, entry) {
+        if (json_object_get(mempool->offered, id)) {
+            mempool->room -= size_of(entry);
+            mempool->least_fee = fmin(mempool->least_fee, fee_rate(entry));
         } else {
             fees += template_amount(json_object_get(json_object_get(entry, "mweb"), "fee"));
         }
     }
-    pool->has_all_extension =
-        fees == 0 || fees == template_number(template_extension(pool->template), "fee");
-    return pool->entries || node_error_from_call(error);
+    mempool->has_all_extension =
+        fees == 0 || fees == template_number(template_extension(mempool->template), "fee");
+    return mempool->entries || node_error_from_call(error);
 }
 
 /* Whether the template may lack the transaction only because it is older. The node has had its
  * chance at one that came before the tip, and passes over one whose priority was taken away, or
  * that pays too little for a full block. */
-static bool may_be_new(const struct pool *pool, const char *id, const json_t *entry)
+static bool may_be_new(const struct mempool *mempool, const char *id, const json_t *entry)
 {
-    if (json_object_get(pool->offered, id) ||
-        (json_object_get(entry, "mweb") && pool->has_all_extension))
+    if (json_object_get(mempool->offered, id) ||
+        (json_object_get(entry, "mweb") && mempool->has_all_extension))
         return false;
     json_int_t priority = fee_of(entry, "modified") - fee_of(entry, "base");
     if ((priority < 0 && fee_rate(entry) < 1) ||
-        (size_of(entry) > pool->room && fee_rate(entry) <= pool->least_fee))
+        (size_of(entry) > mempool->room && fee_rate(entry) <= mempool->least_fee))
         return false;
     const json_t *height = json_object_get(entry, "height");
     return priority > 0 || !height ||
-           json_integer_value(height) >= template_number(pool->template, "height") - 1;
+           json_integer_value(height) >= template_number(mempool->template, "height") - 1;
 }
 
 /* NULL if there is none. */
-static const char *find_new(const struct pool *pool)
+static const char *find_new(const struct mempool *mempool)
 {
     const char *id;
     json_t *entry;
-    json_object_foreach(pool->entries, id, entry) {
-        if (may_be_new(pool, id, entry))
+    json_object_foreach(mempool->entries, id, entry) {
+        if (may_be_new(mempool, id, entry))
             return id;
     }
     return NULL;
@@ -109,19 +109,19 @@ static bool may_be_old(bool *is_old, struct node_error *error, struct session *s
     *is_old = !ids;
     if (!ids)
         return rpc_is_unoffered(&error->failure) || node_error_from_call(error);
-    struct pool pool = {.template = template, .offered = template_index(template)};
+    struct mempool mempool = {.template = template, .offered = template_index(template)};
     for (size_t i = 0; i < json_array_size(ids) && !*is_old; i++) {
         const char *id = json_string_value(json_array_get(ids, i));
-        *is_old = id && !json_object_get(pool.offered, id);
+        *is_old = id && !json_object_get(mempool.offered, id);
     }
     bool ok = true;
     if (*is_old && session->chain.network == BLOCK_REGTEST) {
-        ok = read_pool(&pool, error, session);
-        *is_old = !json_is_object(pool.entries) || find_new(&pool);
+        ok = read_mempool(&mempool, error, session);
+        *is_old = !json_is_object(mempool.entries) || find_new(&mempool);
     }
     json_decref(ids);
-    json_decref(pool.offered);
-    json_decref(pool.entries);
+    json_decref(mempool.offered);
+    json_decref(mempool.entries);
     return ok;
 }
 
@@ -189,7 +189,7 @@ static int by_fee_rate(const void *a, const void *b)
 /* A new list of transactions, in the making. */
 struct filling {
     struct session *session;
-    const struct pool *pool;
+    const struct mempool *mempool;
     json_t *list;
     json_t *taken;   /* by id */
     json_int_t room; /* in virtual bytes */
@@ -198,7 +198,7 @@ struct filling {
 /* NOLINTNEXTLINE(misc-no-recursion): the node limits a chain of unconfirmed transactions */
 static bool take(struct filling *filling, struct node_error *error, const char *id)
 {
-    const json_t *entry = json_object_get(filling->pool->entries, id);
+    const json_t *entry = json_object_get(filling->mempool->entries, id);
     if (!entry || json_object_get(filling->taken, id))
         return true;
     json_object_set_new(filling->taken, id, json_true());
@@ -207,7 +207,7 @@ static bool take(struct filling *filling, struct node_error *error, const char *
         if (!take(filling, error, json_string_value(json_array_get(parents, i))))
             return false;
 
-    json_t *item = json_incref(json_object_get(filling->pool->offered, id));
+    json_t *item = json_incref(json_object_get(filling->mempool->offered, id));
     if (!item) {
         json_t *hex = rpc_call(filling->session->client, &error->failure, "getrawtransaction",
                                "\"%.64s\"", id);
@@ -222,26 +222,26 @@ static bool take(struct filling *filling, struct node_error *error, const char *
 
 /* As the node would: the best packages first, while they fit. Those that the template has and the
  * mempool no longer does were replaced. */
-static bool refill(const struct pool *pool, struct node_error *error, struct session *session,
+static bool refill(const struct mempool *mempool, struct node_error *error, struct session *session,
                    json_t *template)
 {
-    struct candidate *candidates = calloc(json_object_size(pool->entries), sizeof *candidates);
+    struct candidate *candidates = calloc(json_object_size(mempool->entries), sizeof *candidates);
     if (!candidates)
         return node_error_set(error, NODE_FAILING, "out of memory");
     size_t count = 0;
     const char *id;
     json_t *entry;
-    json_object_foreach(pool->entries, id, entry) {
+    json_object_foreach(mempool->entries, id, entry) {
         double size = fmax((double)template_number(entry, "ancestorsize"), 1);
-        if (json_object_get(pool->offered, id) || may_be_new(pool, id, entry))
+        if (json_object_get(mempool->offered, id) || may_be_new(mempool, id, entry))
             candidates[count++] = (struct candidate){id, (double)fee_of(entry, "ancestor") / size};
     }
     qsort(candidates, count, sizeof *candidates, by_fee_rate);
 
-    struct filling filling = {session, pool, json_array(), json_object(), capacity(template)};
+    struct filling filling = {session, mempool, json_array(), json_object(), capacity(template)};
     bool ok = true;
     for (size_t i = 0; i < count && ok; i++) {
-        entry = json_object_get(pool->entries, candidates[i].id);
+        entry = json_object_get(mempool->entries, candidates[i].id);
         if (template_number(entry, "ancestorsize") <= filling.room)
             ok = take(&filling, error, candidates[i].id);
     }
@@ -279,16 +279,16 @@ static bool add_missing(struct node_error *error, struct session *session, json_
     if (template_has_coinbase(template))
         return is_approved(error, session, template) &&
                give_up(error, is_last, "adit cannot add to a block whose coinbase the node builds");
-    struct pool pool = {.template = template, .offered = template_index(template)};
-    bool ok = read_pool(&pool, error, session);
+    struct mempool mempool = {.template = template, .offered = template_index(template)};
+    bool ok = read_mempool(&mempool, error, session);
     if (!ok && rpc_is_unoffered(&error->failure))
         ok = give_up(error, is_last, "it does not allow getrawmempool");
-    else if (ok && !pool.has_all_extension)
+    else if (ok && !mempool.has_all_extension)
         ok = give_up(error, is_last, "adit cannot add to an MWEB block");
-    else if (ok && find_new(&pool))
-        ok = refill(&pool, error, session, template);
-    json_decref(pool.offered);
-    json_decref(pool.entries);
+    else if (ok && find_new(&mempool))
+        ok = refill(&mempool, error, session, template);
+    json_decref(mempool.offered);
+    json_decref(mempool.entries);
     return ok;
 }
 
