@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import statistics
 import subprocess
 import time
@@ -29,9 +30,11 @@ def _write_journal(adit: Adit, node: RealNode) -> None:
         head = {"format": 1, "chain": "litecoin", "network": "regtest", "genesis": ids[0]}
         head |= {"height": height, "id": own, "parent": ids[height - 1], "time": number}
         head |= {"reward": 1, "reward_text": "1 LTC", "payee": node.address, "node": node.rpc.url}
-        lines = [head, {"block": "00" * BLOCK_BYTES}, {"state": "accepted", "reason": ""}]
+        states = ({"state": each, "reason": "", "time": number} for each in ("pending", "accepted"))
+        lines = [head, {"block": "00" * BLOCK_BYTES}, *states]
         text = "\n".join(json.dumps(line, separators=(",", ":")) for line in lines)
         (folder / f"{own}.jsonl").write_text(text)
+    os.sync()
 
 
 def _seconds(adit: Adit, *args: str) -> float:
