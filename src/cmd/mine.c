@@ -73,14 +73,10 @@ static bool find_nodes(struct mine *mine, enum exit_code *code)
 static bool start_mining(struct mine *mine, struct error *error)
 {
     struct miner *miner = &mine->miner;
-    return (miner->nodes = nodes_open(error, &mine->endpoints, miner->jobs)) &&
-           (miner->submitter = submitter_start(error, miner)) &&
-           (miner->supervisor = supervisor_start(error, miner)) &&
-           miner->policy->start(miner, error);
-}
-
-static bool start_for_pool(struct miner *miner, struct error *error)
-{
+    if (!miner->options->is_pool &&
+        (!(miner->nodes = nodes_open(error, &mine->endpoints, miner->jobs)) ||
+         !(miner->submitter = submitter_start(error, miner))))
+        return false;
     return (miner->supervisor = supervisor_start(error, miner)) &&
            miner->policy->start(miner, error);
 }
@@ -155,7 +151,7 @@ static enum exit_code run(struct mine *mine)
     enum exit_code code = status_start(miner);
     if (code != EXIT_DONE || (!options->is_pool && !find_nodes(mine, &code)))
         return code;
-    if (options->is_pool ? !start_for_pool(miner, &error) : !start_mining(mine, &error))
+    if (!start_mining(mine, &error))
         return fail(EXIT_SYSTEM, &error);
     if (options->stratum_bind.host[0] && !(miner->server = stratum_server_start(&error, miner)))
         return stop_mining(miner, fail(EXIT_SYSTEM, &error));
