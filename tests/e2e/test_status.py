@@ -261,6 +261,7 @@ def test_workers_are_shown_and_their_loss_is_told(adit, start_node):
     assert rig.submit(share) is None
     assert rig.submit(share) is not None
     wait_until(lambda: server.worker(MARKUP)["invalid"], "the second share")
+    wait_until(lambda: server.worker(MARKUP)["rate"], "the rate, which is worked out once a second")
     status = server.status()
     (worker,) = status["workers"]
     assert (status["state"], worker["accepted"], worker["stale"]) == ("mining", 1, 0)
