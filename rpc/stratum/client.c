@@ -36,7 +36,8 @@ static void read_reply(struct stratum_message *message)
     const char *reason = json_string_value(text ? text : error);
     message->text = reason ? reason : "no reason given";
     bool is_stale = json_integer_value(code) == STRATUM_STALE || strcasestr(message->text, "stale");
-    message->code = is_stale ? STRATUM_STALE : STRATUM_OTHER;
+    bool is_duplicate = json_integer_value(code) == STRATUM_DUPLICATE;
+    message->code = is_stale ? STRATUM_STALE : is_duplicate ? STRATUM_DUPLICATE : STRATUM_OTHER;
 }
 
 bool stratum_message_read(struct stratum_message *message, struct error *error, const char *line,

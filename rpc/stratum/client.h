@@ -30,7 +30,7 @@ struct stratum_message {
     enum stratum_message_kind kind;
     json_t *values;             /* a call's parameters, or a reply's result */
     uint64_t id;                /* reply; 0 if it is no number of ours */
-    enum stratum_code code;     /* reply: STRATUM_OK, STRATUM_STALE or STRATUM_OTHER */
+    enum stratum_code code;     /* reply: STRATUM_OK, _STALE, _DUPLICATE or _OTHER */
     const char *text;           /* a refusal's reason, a message to show, or reconnect's host */
     struct block_target target; /* set_target */
     double difficulty;          /* set_difficulty: above 0 */

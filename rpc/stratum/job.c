@@ -208,6 +208,12 @@ static bool read_solution(uint8_t *solution, size_t size, struct error *error, c
            error_set(error, "the solution must begin with its length");
 }
 
+size_t stratum_share_size(const json_t *params, const struct block_job *job)
+{
+    bool is_v1 = stratum_dialect_of(job->pow.algorithm) == STRATUM_V1;
+    return json_string_length(json_array_get(params, is_v1 ? 2 : 3)) / 2;
+}
+
 bool stratum_share_read(struct block_share *share, struct error *error, const json_t *params,
                         const struct block_job *job, size_t fixed)
 {

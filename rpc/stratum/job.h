@@ -33,6 +33,9 @@ MUST_USE char *stratum_share_write(uint64_t id, const char *worker, const char *
                                    const struct block_job *job, const struct block_share *share,
                                    size_t fixed);
 
+/* How many bytes of that part are in mining.submit's parameters. */
+size_t stratum_share_size(const json_t *params, const struct block_job *job);
+
 /* Completes a share, which has those bytes already, from mining.submit's parameters. */
 MUST_USE bool stratum_share_read(struct block_share *share, struct error *error,
                                  const json_t *params, const struct block_job *job, size_t fixed);

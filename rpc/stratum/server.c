@@ -19,10 +19,29 @@ static bool check_difficulty(struct error *error, double difficulty)
            error_set(error, "a difficulty must be a number above 0");
 }
 
+/* Some firmware sends a worker's name in Latin-1. */
+static json_t *read_line(struct error *error, const char *line, size_t size)
+{
+    json_t *message = stratum_line_read(error, line, size);
+    char *text = message ? NULL : malloc(2 * size + 1);
+    if (!text)
+        return message;
+    size_t length = 0;
+    for (size_t i = 0; i < size; i++) {
+        uint8_t byte = (uint8_t)line[i];
+        if (byte >= 0x80)
+            text[length++] = (char)(0xc0 | byte >> 6);
+        text[length++] = (char)(byte >= 0x80 ? byte & 0xbf : byte);
+    }
+    message = length > size ? stratum_line_read(error, text, length) : NULL;
+    free(text);
+    return message;
+}
+
 bool stratum_request_read(struct stratum_request *request, struct error *error, const char *line,
                           size_t size, const struct block_algorithm *algorithm)
 {
-    json_t *message = stratum_line_read(error, line, size);
+    json_t *message = read_line(error, line, size);
     const json_t *params = json_object_get(message, "params");
     const char *method = json_string_value(json_object_get(message, "method"));
     *request = (struct stratum_request){.message = message,

@@ -1,10 +1,10 @@
 #include "src/stratum/client.h"
 
 #include "block/pow.h"
-#include "rpc/stratum/client.h"
 #include "rpc/stratum/job.h"
 #include "src/config/options.h"
 #include "src/stratum/allowance.h"
+#include "src/stratum/pending.h"
 #include "src/stratum/pool.h"
 #include "src/util/clock.h"
 #include "src/util/thread.h"
@@ -16,9 +16,6 @@
 #include <sys/eventfd.h>
 
 enum {
-    /* Shares that may await a pool's answer. The last few places are for blocks. */
-    PENDING_MAX = 1024,
-    PENDING_FOR_BLOCKS = 16,
     RETRY_MAX = 5, /* seconds between calls */
     WAIT_MAX = 60, /* that a pool may ask for before the next */
     STEADY = 10,   /* seconds of a call that make up for earlier failures */
@@ -34,19 +31,9 @@ struct pool {
     struct pool_call call;
     struct stratum_pool_status *status;
     const struct job *job;
-    uint64_t first_job; /* the id of this connection's first; earlier ones' shares are void */
+    uint64_t first_job; /* the id of this connection's first; earlier ones have another prefix */
     bool has_failed;    /* and has not been up since */
-
-    /* Shares by their request ids, modulo the size. */
-    struct pending {
-        uint64_t id; /* 0 once it is answered */
-        char *line;  /* until it is sent */
-        struct stratum_outcome outcome;
-        bool is_block;
-    } pending[PENDING_MAX];
-    uint64_t next_id, next_to_send;
-    size_t pending_count;
-    double owed_since;
+    struct pending pending;
 };
 
 struct stratum_client {
@@ -98,11 +85,16 @@ static bool is_wanted(const struct pool *pool)
     return earlier == pool || pool->client->purpose == STRATUM_TO_CHECK;
 }
 
+/* An answer may be on its way, or a block may be waiting for the pool to return. */
+static bool is_worth_a_call(const struct pool *pool)
+{
+    return is_wanted(pool) || pool->pending.count;
+}
+
 bool pool_is_wanted(struct pool *pool)
 {
     pthread_mutex_lock(&pool->client->lock);
-    /* An answer may be on its way. */
-    bool wanted = is_wanted(pool) || pool->pending_count;
+    bool wanted = is_worth_a_call(pool);
     pthread_mutex_unlock(&pool->client->lock);
     return wanted;
 }
@@ -110,7 +102,10 @@ bool pool_is_wanted(struct pool *pool)
 void pool_report_job(struct pool *pool, const struct job *job)
 {
     pthread_mutex_lock(&pool->client->lock);
-    pool->first_job = pool->job ? pool->first_job : job->id;
+    if (!pool->job) {
+        pool->first_job = job->id;
+        eventfd_write(pool->call.event, 1); /* for any block that an earlier connection left */
+    }
     job_assign(&pool->job, job);
     pool->has_failed = false;
     pool->status->trouble[0] = '\0';
@@ -120,44 +115,31 @@ void pool_report_job(struct pool *pool, const struct job *job)
     pthread_mutex_unlock(&pool->client->lock);
 }
 
-static void settle(struct pool *pool, struct pending *pending, enum stratum_code code,
-                   const char *why)
+static void on_settled(void *context, const struct pending_share *share, const char *why)
 {
-    pending->outcome.code = code;
-    stratum_shares_count(&pool->status->shares, &pending->outcome);
-    if (pending->is_block)
-        note(pool, code == STRATUM_OK ? LOG_LEVEL_NOTICE : LOG_LEVEL_WARN,
-             code == STRATUM_OK ? "it accepted a share that is a block"
-                                : "a share that is a block was not accepted: ",
-             why);
-    else if (code == STRATUM_OTHER)
+    struct pool *pool = context;
+    enum stratum_code code = share->outcome.code;
+    stratum_shares_count(&pool->status->shares, &share->outcome);
+    if (share->is_block && code == STRATUM_OK)
+        note(pool, LOG_LEVEL_NOTICE, "it accepted a share that is a block", "");
+    else if (share->is_block)
+        note(pool, LOG_LEVEL_WARN, "a share that is a block was not accepted: ", why);
+    else if (code != STRATUM_OK && code != STRATUM_STALE)
         note(pool, LOG_LEVEL_WARN, "a share was rejected: ", why);
-    free(pending->line);
-    pool->pending_count -= pending->id != 0;
-    *pending = (struct pending){0};
+    pthread_cond_broadcast(&pool->client->changed);
 }
 
 void pool_report_reply(struct pool *pool, uint64_t id, enum stratum_code code, const char *why)
 {
     pthread_mutex_lock(&pool->client->lock);
-    struct pending *pending = &pool->pending[id % PENDING_MAX];
-    if (id && pending->id == id && !pending->line) {
-        settle(pool, pending, code, why);
-        pool->owed_since = clock_now();
-        pthread_cond_broadcast(&pool->client->changed);
-    }
+    pending_answer(&pool->pending, id, code, why, clock_now());
     pthread_mutex_unlock(&pool->client->lock);
 }
 
 char *pool_take_line(struct pool *pool)
 {
-    char *line = NULL;
     pthread_mutex_lock(&pool->client->lock);
-    if (pool->next_to_send < pool->next_id) {
-        struct pending *pending = &pool->pending[pool->next_to_send++ % PENDING_MAX];
-        line = pending->line;
-        pending->line = NULL;
-    }
+    char *line = pool->job ? pending_take_line(&pool->pending, clock_now()) : NULL;
     pthread_mutex_unlock(&pool->client->lock);
     return line;
 }
@@ -165,33 +147,24 @@ char *pool_take_line(struct pool *pool)
 double pool_silence(struct pool *pool)
 {
     pthread_mutex_lock(&pool->client->lock);
-    double silence = pool->pending_count ? clock_now() - pool->owed_since : 0;
+    double silence = pending_silence(&pool->pending, clock_now());
     pthread_mutex_unlock(&pool->client->lock);
     return silence;
 }
 
-static void queue_share(struct pool *pool, struct pending *entry, const struct job *job,
+static void queue_share(struct pool *pool, struct pending_share entry, const struct job *job,
                         const struct block_share *share)
 {
-    if (!pool->job || job->id < pool->first_job) {
-        settle(pool, entry, STRATUM_STALE, "its connection has ended");
-        return;
+    uint64_t id = pool->pending.next_id;
+    const char *worker = pool->call.endpoint->user;
+    if (pool->job && job->id >= pool->first_job)
+        entry.line =
+            stratum_share_write(id, worker, job->name, job->block, share, job->prefix_size);
+    if (entry.is_block) {
+        entry.whole_line = stratum_share_write(id, worker, job->name, job->block, share, 0);
+        pthread_cond_broadcast(&pool->client->changed);
     }
-    size_t room = entry->is_block ? PENDING_MAX : PENDING_MAX - PENDING_FOR_BLOCKS;
-    if (pool->pending_count < room)
-        entry->line = stratum_share_write(pool->next_id, pool->call.endpoint->user, job->name,
-                                          job->block, share, job->prefix_size);
-    if (!entry->line) {
-        settle(pool, entry, STRATUM_STALE, "too many shares await an answer");
-        return;
-    }
-    entry->id = pool->next_id++;
-    struct pending *place = &pool->pending[entry->id % PENDING_MAX];
-    if (place->id)
-        settle(pool, place, STRATUM_STALE, "it was never answered");
-    *place = *entry;
-    if (pool->pending_count++ == 0)
-        pool->owed_since = clock_now();
+    pending_add(&pool->pending, entry, clock_now());
     eventfd_write(pool->call.event, 1);
 }
 
@@ -213,7 +186,7 @@ static void submit_share(void *context, const struct job *job, const struct bloc
     struct block_pow_hash hash = block_pow_hash(&block->pow, input, share->solution);
     struct block_target reached;
     memcpy(reached.bytes, hash.bytes, sizeof reached.bytes);
-    struct pending entry = {
+    struct pending_share entry = {
         .outcome = {.unit = stratum_unit(algorithm),
                     .difficulty = stratum_difficulty(algorithm, &job->share_target),
                     .reached = stratum_difficulty(algorithm, &reached)},
@@ -227,7 +200,7 @@ static void submit_share(void *context, const struct job *job, const struct bloc
         client->solved = clock_now();
     }
     if (!is_rival)
-        queue_share(&client->pools[job->origin], &entry, job, share);
+        queue_share(&client->pools[job->origin], entry, job, share);
     pthread_mutex_unlock(&client->lock);
 }
 
@@ -243,11 +216,7 @@ static void set_trouble(struct pool *pool, const char *why)
 
 static void end_call(struct pool *pool, const struct pool_ending *ending)
 {
-    for (size_t i = 0; i < PENDING_MAX; i++)
-        if (pool->pending[i].id)
-            settle(pool, &pool->pending[i], STRATUM_STALE,
-                   "its connection ended without an answer");
-    pool->next_to_send = pool->next_id;
+    pending_disconnect(&pool->pending, clock_now());
     job_assign(&pool->job, NULL);
 
     /* Some pools send every miner on from their public port, which is no failure. */
@@ -273,7 +242,7 @@ static void *run_pool(void *argument)
     struct stratum_client *client = pool->client;
     for (unsigned failures = 0;; failures++) {
         pthread_mutex_lock(&client->lock);
-        while (!is_wanted(pool))
+        while (!is_worth_a_call(pool))
             clock_wait(&client->changed, &client->lock, CLOCK_NEVER);
         pthread_mutex_unlock(&client->lock);
 
@@ -283,7 +252,7 @@ static void *run_pool(void *argument)
         pthread_mutex_lock(&client->lock);
         end_call(pool, &ending);
         double until = clock_now() + SHUN;
-        while (ending.is_mute && has_stand_in(pool) &&
+        while (ending.is_mute && has_stand_in(pool) && !pool->pending.count &&
                clock_wait(&client->changed, &client->lock, until))
             continue;
         pthread_mutex_unlock(&client->lock);
@@ -324,7 +293,7 @@ struct stratum_client *stratum_client_start(struct error *error, struct miner *m
                                         i,
                                         eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
         pool->status = &client->status.pools[i];
-        pool->next_id = pool->next_to_send = STRATUM_ID_FIRST_SHARE;
+        pending_init(&pool->pending, on_settled, pool);
         log_clean(pool->status->url, sizeof pool->status->url, endpoint->url);
         ok = (pool->call.event >= 0 ||
               error_set(error, "cannot call a pool: %s", strerror(errno))) &&
@@ -354,10 +323,12 @@ void stratum_client_finish(struct stratum_client *client, double seconds)
 {
     double deadline = clock_now() + seconds;
     pthread_mutex_lock(&client->lock);
-    for (size_t i = 0; i < client->status.pool_count; i++)
-        while (client->pools[i].pending_count &&
-               clock_wait(&client->changed, &client->lock, deadline))
+    for (size_t i = 0; i < client->status.pool_count; i++) {
+        struct pending *pending = &client->pools[i].pending;
+        while (pending->count && clock_wait(&client->changed, &client->lock, deadline))
             continue;
+        pending_disconnect(pending, CLOCK_NEVER);
+    }
     pthread_mutex_unlock(&client->lock);
 }
 

@@ -153,19 +153,25 @@ static bool judge(struct stratum_session *session, struct stratum_outcome *outco
     }
     outcome->code = STRATUM_OTHER;
     const struct block_job *block = offered->job->block;
+    const struct block_algorithm *algorithm = block->pow.algorithm;
     struct block_share share;
     size_t fixed = offers_start_share(offered, &share, session->prefix);
-    if (!stratum_share_read(&share, why, request->params, block, fixed))
+    /* A block that was found for an earlier connection brings that one's prefix along. */
+    bool has_prefix = stratum_share_size(request->params, block) ==
+                      OFFERS_PREFIX_SIZE + offers_subscription(algorithm, 0).suffix_size;
+    if (!stratum_share_read(&share, why, request->params, block,
+                            has_prefix ? fixed - OFFERS_PREFIX_SIZE : fixed))
         return false;
 
-    const struct block_algorithm *algorithm = block->pow.algorithm;
     double difficulty = difficulty_of(session, offer);
     struct block_target target = stratum_target(
         algorithm,
         stratum_dialect_of(algorithm) == STRATUM_V1 ? difficulty * ROUNDING : difficulty);
     struct share_verdict verdict;
-    share_submit(sessions->miner->jobs, &verdict, offered->job, &share, &target,
+    share_submit(sessions->miner->jobs, &verdict, offered->job, &share, has_prefix ? NULL : &target,
                  &(struct share_finder){.name = session->name, .is_remote = true});
+    if (has_prefix && verdict.result == SHARE_LOW)
+        return error_set(why, "only a block may repeat the nonce prefix");
     offered->blocks += verdict.result == SHARE_BLOCK;
     double unit = stratum_unit(algorithm);
     *outcome = (struct stratum_outcome){answers[verdict.result].code, unit,

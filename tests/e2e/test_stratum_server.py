@@ -385,3 +385,20 @@ def test_a_port_in_use_is_an_error_that_a_restart_may_mend(adit, start_node):
         bind = ["--stratum-bind", taken.getsockname()[1]]
         result = adit.run("mine", "-d", "none", *bind, *node.args, *node.payout).expect(1)
     assert "Address already in use" in result.log
+
+
+def test_a_name_in_latin_1_is_read_as_it_was_meant(serve):
+    node, server = serve(bits=EASY)
+    server.join().close()
+    miner = RemoteMiner(server.port)
+    miner.subscribe()
+
+    def send(method, *params):
+        line = json.dumps({"id": 9, "method": method, "params": params}, ensure_ascii=False)
+        miner.socket.sendall(line.encode("latin-1") + b"\n")
+
+    send("mining.authorize", "Hütte", "x")
+    block = miner.next_job().block()
+    send("mining.submit", "Hütte", *block.params)
+    server.run.wait_for_log(f"Hütte found block {block.id}")
+    node.wait_for_block()
