@@ -26,7 +26,7 @@ from harness import EASY, HARD, Adit, Miner, PracticeNode, Proxy, faults, wait_u
 from harness.stratum import Job, RemoteMiner, Server, Share
 from node.encoding import little
 from node.settings import Settings
-from real_stratum import program, s_nomp
+from real_stratum import nomp_pool, program
 
 ROUNDS = 11
 MINERS = 1000
@@ -212,7 +212,7 @@ def _stand(adit: Adit, peer: Path | None) -> Iterator[Stand]:
         node = stack.enter_context(contextlib.closing(PracticeNode(settings, LOGIN)))
         proxy = stack.enter_context(contextlib.closing(Proxy(node.rpc, LOGIN)))
         if peer:
-            port, pid = stack.enter_context(s_nomp(peer, node, proxy.url, LOGIN))
+            port, pid = stack.enter_context(nomp_pool(peer, node, proxy.url, LOGIN))
         else:
             server = Server(adit, *proxy.args, "--refresh", 3600)
             stack.callback(server.run.stop)

@@ -35,19 +35,21 @@ def running(*command: object, output: int | None = None) -> Iterator[subprocess.
 
 
 @contextlib.contextmanager
-def s_nomp(path: Path, node: PracticeNode, url: str, login: str) -> Iterator[tuple[int, int]]:
-    """s-nomp's pool for 200,9, where any solution is a share. Gives its port and pid."""
+def nomp_pool(
+    path: Path, node: PracticeNode, url: str, login: str, difficulty: float = 1.001 / 8192
+) -> Iterator[tuple[int, int]]:
+    """NOMP's pool or s-nomp's; by default any Equihash solution is a share. Gives port and pid."""
     port = free_port()
     with running(
-        path, url, login, port, 1.001 / 8192, node.address, output=subprocess.DEVNULL
+        path, url, login, port, difficulty, node.address, output=subprocess.DEVNULL
     ) as process:
 
         def listens() -> bool:
-            assert process.poll() is None, "s-nomp ended"
+            assert process.poll() is None, f"{path.name} ended"
             with socket.socket() as probe:
                 return probe.connect_ex(("127.0.0.1", port)) == 0
 
-        wait_until(listens, "s-nomp to listen")
+        wait_until(listens, f"{path.name} to listen")
         yield port, process.pid
 
 

@@ -7,7 +7,7 @@ import pytest
 from harness import HARD, Miner, wait_until
 from harness.stratum import Server
 from real_nodes import MYRIADCOIN
-from real_stratum import Wiretap, program, running, s_nomp
+from real_stratum import Wiretap, nomp_pool, program, running
 from real_zebra import start_private
 from recordings import record
 
@@ -59,11 +59,16 @@ def test_silentarmy_mines_on_zebrad(adit, start_real, cleanup):
     record("stratum-silentarmy", tap.transcript())
 
 
-def test_s_nomp_accepts_adits_shares(adit, start_node, cleanup):
-    path, node = need("s-nomp"), start_node("zcash", "pool:test", network="main", bits=HARD)
-    port, _ = cleanup.enter_context(s_nomp(path, node, node.url, "pool:test"))
+@pytest.mark.parametrize(
+    ("name", "chain", "difficulty"),
+    [("s-nomp", "zcash", 1.001 / 8192), ("nomp", "myriadcoin", 2**-12)],
+)
+def test_a_pool_accepts_adits_shares(adit, start_node, cleanup, name, chain, difficulty):
+    path, node = need(name), start_node(chain, "pool:test", network="main", bits=HARD)
+    port, _ = cleanup.enter_context(nomp_pool(path, node, node.url, "pool:test", difficulty))
     tap = cleanup.enter_context(contextlib.closing(Wiretap(port)))
-    client = Miner(adit, "-o", tap.url, "-u", "shed", "--pers", "auto")
+    pers = ["--pers", "auto"] if chain == "zcash" else []
+    client = Miner(adit, "-o", tap.url, "-u", "shed", *pers)
     wait_until(lambda: client.status()["pools"][0]["accepted"] >= 5, "five shares")
     assert client.status()["pools"][0]["invalid"] == 0
-    record("stratum-s-nomp", tap.transcript())
+    record(f"stratum-{name}", tap.transcript())
