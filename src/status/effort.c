@@ -19,7 +19,8 @@ enum {
     SAVE_INTERVAL = 60, /* seconds */
 };
 
-static const double FINISH_WAIT = 0.15;
+/* Seconds that the last save may take. It runs beside the rest of the stop. */
+static const double FINISH_WAIT = 1.5;
 
 /* What this process has to add to the file. */
 struct change {
@@ -35,6 +36,7 @@ static struct {
     struct status_effort saved;
     struct change saving, unsaved;
     unsigned asked, done; /* rounds of saving */
+    double deadline;      /* for the round that was asked last */
 } kept = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 static struct status_effort apply(struct status_effort effort, struct change change)
@@ -183,6 +185,7 @@ void effort_save(void)
 {
     pthread_mutex_lock(&kept.lock);
     kept.asked += kept.state_dir != NULL;
+    kept.deadline = clock_now() + FINISH_WAIT;
     pthread_cond_broadcast(&kept.changed);
     pthread_mutex_unlock(&kept.lock);
 }
@@ -192,8 +195,7 @@ void effort_finish(void)
     if (!kept.asked)
         effort_save();
     pthread_mutex_lock(&kept.lock);
-    for (double deadline = clock_now() + FINISH_WAIT;
-         kept.done != kept.asked && clock_wait(&kept.changed, &kept.lock, deadline);)
+    while (kept.done != kept.asked && clock_wait(&kept.changed, &kept.lock, kept.deadline))
         continue;
     pthread_mutex_unlock(&kept.lock);
 }

@@ -12,5 +12,5 @@ struct status_effort effort_update(const struct status_snapshot *now, struct sta
 /* Has the file written now. */
 void effort_save(void);
 
-/* Does so unless that has been called, and waits a moment for the writing. */
+/* Does so unless that has been called, and waits for the writing, but not for a disk that hangs. */
 void effort_finish(void);
