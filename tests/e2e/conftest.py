@@ -6,6 +6,7 @@ import contextlib
 import os
 import random
 import ssl
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -68,9 +69,10 @@ def start_proxy(tmp_path: Path, cleanup: contextlib.ExitStack) -> Callable[..., 
 
 
 @pytest.fixture
-def seed() -> int:
-    """A random seed, printed so that ADIT_SEED can replay a failure."""
-    value = int(os.environ.get("ADIT_SEED", random.randrange(2**32)))
+def seed(request: pytest.FixtureRequest) -> int:
+    """The test's own seed, unless ADIT_SEED is a number or `random`. A failure shows it."""
+    asked = os.environ.get("ADIT_SEED", zlib.crc32(request.node.name.encode()))
+    value = random.randrange(2**32) if asked == "random" else int(asked)
     print(f"ADIT_SEED={value}")
     return value
 

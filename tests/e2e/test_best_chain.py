@@ -76,11 +76,12 @@ def test_a_dead_backups_chain_may_be_declared_invalid(adit, pair):
 def test_a_node_that_forgot_a_block_gets_it_again_though_it_trails(adit, start_node, start_proxy):
     node, backup, amnesiac = (start_node(credentials=LOGIN) for _ in range(3))
     first, second = start_proxy(node.rpc, LOGIN), start_proxy(backup.rpc, LOGIN)
-    hard_after_one = faults.edit_result(
-        lambda job: job | ({"bits": f"{HARD:x}"} if job["height"] > 1 else {})
-    )
-    for proxy in first, second:
-        proxy.inject(hard_after_one, "getblocktemplate")
+    # Only one job is easy, since the blocks of two would be rivals.
+    hard = {"bits": f"{HARD:x}"}
+    hard_after_one = faults.edit_result(lambda job: job | (hard if job["height"] > 1 else {}))
+    first.inject(hard_after_one, "getblocktemplate")
+    second.inject(faults.edit_result(lambda job: job | hard), "getblocktemplate")
+    second.inject(faults.result(None), "proposal")
     miner = Miner(adit, *urls(first, second))
     found = backup.wait_for_block()
     assert node.wait_for_block() == found

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from harness import CPU, HARD, Exit, Miner, faults, submitted, wait_until
+from harness import CPU, HARD, Exit, Miner, block_id, faults, submitted, wait_until
 from node.chains import CHAINS
 
 
@@ -47,6 +47,28 @@ def test_lists_a_find_in_full(adit, node):
 
     [row] = [line for line in adit.run("blocks", *node.args).expect().lines if found in line]
     assert {"1001", "accepted"} <= set(row.split())
+
+
+def test_a_block_waits_for_its_record_or_for_20_ms(adit, start_node, start_proxy):
+    node = start_node()
+    proxy, hasty = start_proxy(node.rpc), []
+    asked = {}  # when, first, for work on each height: so before its block was found
+
+    def note_template(call, forward):
+        answer = forward()
+        asked.setdefault(json.loads(answer.body)["result"]["height"], call.time)
+        return answer
+
+    def look_for_record(call, forward):
+        waited = call.time - asked.get(node.rpc.height() + 1, 0)
+        if not adit.has_record(found := block_id(call.params[0])) and waited < 0.02:
+            hasty.append(found)
+        return forward()
+
+    proxy.inject(note_template, "getblocktemplate")
+    proxy.inject(look_for_record, "submitblock")
+    node.generate(adit, 100, *proxy.args)
+    assert hasty == []
 
 
 def test_the_reward_leaves_out_what_funds_take(adit, start_node):

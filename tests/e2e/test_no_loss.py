@@ -1,5 +1,6 @@
 """A node's own trouble is no verdict, and nothing stands in a new block's way."""
 
+import json
 import shutil
 import threading
 
@@ -120,11 +121,14 @@ def test_a_journal_whose_disk_is_mounted_late_is_replayed(adit, start_node, star
     proxy = start_proxy(node.rpc)
     found = strand(adit, proxy, "--state-dir", disk)
     proxy.inject(faults.BUSY, "getblocktemplate")
+    # By links, since a mount is one step, and adit would fill a gap with a new folder.
+    (tmp_path / "hidden").mkdir()
+    mount.symlink_to(tmp_path / "hidden")
+    (tmp_path / "next").symlink_to(disk)
     running = adit.start(*CPU, *proxy.args, "--state-dir", mount)
     running.wait_for_log("Work queue")
-    wait_until(mount.exists, "the empty journal")
-    mount.rename(tmp_path / "hidden")
-    disk.rename(mount)
+    wait_until((mount / "pending").exists, "the empty journal")
+    (tmp_path / "next").replace(mount)
     assert node.wait_for_block() == found
 
 
@@ -171,13 +175,16 @@ def test_generate_fails_if_a_reorganisation_removes_a_printed_block(adit, start_
     node = start_node()
     proxy = start_proxy(node.rpc)
 
-    def reorganise_after_three(_call, forward):
-        if len(node.submissions) == len(node.mined) == 3:
-            node.mine(3, replacing=2)
-        return forward()
+    def withhold_the_fourth(call, forward):
+        answer = forward()
+        is_fourth = json.loads(answer.body)["result"]["height"] == 4
+        return faults.BUSY(call, forward) if is_fourth else answer
 
-    proxy.inject(reorganise_after_three, "getblocktemplate")
-    result = adit.run("generate", 5, *CPU, *proxy.args).expect(Exit.UNFINISHED)
+    proxy.inject(withhold_the_fourth, "getblocktemplate")
+    running = adit.start("generate", 5, *CPU, *proxy.args)
+    wait_until(lambda: running.out.count("\n") == 3, "three ids")
+    node.mine(3, replacing=2)
+    result = running.wait().expect(Exit.UNFINISHED)
     assert f"removed block {result.lines[2]}" in result.log
 
 

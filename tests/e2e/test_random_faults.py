@@ -1,6 +1,7 @@
 """Seeded runs under random faults lose no block, count none twice and report none falsely.
 
-ADIT_FAULT_RUNS sets how many there are in all. A failure prints the ADIT_SEED that replays it.
+ADIT_FAULT_RUNS sets how many there are in all. The seeds are fixed unless ADIT_SEED is
+`random`. A failure prints the ADIT_SEED that replays it.
 """
 
 import collections

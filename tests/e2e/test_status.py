@@ -50,7 +50,8 @@ class Miner:
     """adit, mining with its server on a free port."""
 
     def __init__(self, adit, *args, **how):
-        self.running = adit.start("mine", *args, *CPU, "--api-bind", "0", **how)
+        devices = () if "-d" in args else CPU
+        self.running = adit.start("mine", *args, *devices, "--api-bind", "0", **how)
         self.url = self.running.wait_for_log(r"status page at (\S+)")[1]
 
     def get(self, path, method="GET"):
@@ -77,13 +78,13 @@ def miner(adit, node):
     """It has found some blocks, and now mines one that it will never find."""
     miner = Miner(adit, *node.args, "--coinbase-addr", node.address)
     wait_until(lambda: node.mined, "a block")
-    node.change(bits=UNREACHABLE_BITS)
-    node.mine()
+    node.retarget(UNREACHABLE_BITS)
     miner.status_when(
         lambda status: (
             status["height"] == node.rpc.height() + 1
             and status["block_work"] > 2**63
             and status["blocks"]["pending"] == 0
+            and status["devices"][0]["state"] == "mining"
             and status["rate"] > 0
         )
     )
@@ -104,7 +105,7 @@ def test_status_tells_what_is_mined_and_found(miner, node):
     accepted = {find["id"] for find in status["finds"] if find["state"] == "accepted"}
     assert accepted
     assert accepted <= set(node.mined)
-    last = status["finds"][0]
+    [last] = (find for find in status["finds"] if find["id"] == node.mined[-1])
     assert last["confirmations"] == node.rpc("getblockheader", last["id"])["confirmations"]
     assert last["confirmations_needed"] == 101
     miner.running.stop().expect()
@@ -154,7 +155,7 @@ def test_a_port_in_use_ends_generate_and_is_waited_for_by_mine(adit, node):
         running.wait_for_log(words)
         node.wait_for_block()
     running.wait_for_log("status page at")
-    assert "Myriadcoin regtest" in adit.run("status", port).expect().out
+    wait_until(lambda: "Myriadcoin regtest" in adit.run("status", port).expect().out, "the chain")
 
 
 def test_localhost_is_served_in_both_families(adit, start_node):
@@ -203,10 +204,11 @@ def test_work_behind_the_headers_is_not_healthy(adit, start_node):
     node = start_node(network="main", bits=HARD, headers_ahead=5)
     faster = [*FAST[:-1], "+0 x40"]
     miner = Miner(adit, *node.args, *node.payout, "--rpc-timeout", 3600, wrapper=faster)
-    miner.status_when(lambda status: status["rate"] > 0)
-    code, words = miner.get("/healthz")
-    assert code == 503
-    assert "stands still" in words
+    status = miner.status_when(lambda status: status["state"] == "mining" and status["rate"] > 0)
+    assert not status["healthy"]
+    assert "stands still" in status["reason"]
+    assert miner.get("/healthz")[0] == 503
+    wait_until(lambda: "stands still" in miner.get("/healthz")[1], "the reason")
     assert "\nadit_mining 0\n" in miner.get("/metrics")[1]
 
 
@@ -218,28 +220,37 @@ def test_the_watchdog_is_fed_for_a_dead_node_and_not_for_a_stuck_poller(
     systemd = cleanup.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
     systemd.bind("")  # an abstract address
     env = {"NOTIFY_SOCKET": "@" + systemd.getsockname()[1:].decode()}
-    pings = []
+    # faketime does not speed up an idle device's wait for work, so one would seem to hang.
+    no_device = ("-d", "none", "--stratum-bind", 0)
+    miner = Miner(adit, *node.args, *no_device, "--rpc-timeout", 5, env=env, wrapper=FAST)
 
-    def listen():
-        while message := systemd.recv(99):
-            pings.append(message)
+    def take_pings():
+        """Those since the last call. adit waits if too many are left unread."""
+        pings = []
+        while select.select([systemd], [], [], 0)[0]:
+            pings.append(systemd.recv(99))
+        return pings
 
-    threading.Thread(target=listen, daemon=True).start()
-    miner = Miner(adit, *node.args, "--rpc-timeout", 5, env=env, wrapper=FAST)
+    def pings_until(condition, what):
+        pings = []
+        wait_until(lambda: pings.extend(take_pings()) or condition(), what)
+        return pings + take_pings()
+
+    def uptime():
+        return miner.status_when(bool)["uptime_seconds"]
 
     def pings_within(seconds):
-        start, before = miner.status_when(bool)["uptime_seconds"], len(pings)
-        miner.status_when(lambda status: status["uptime_seconds"] > start + seconds)
-        return len(pings) - before
+        end = uptime() + seconds
+        return pings_until(lambda: uptime() > end, "time to pass")
 
     node.stop()
     pings_within(40)
-    assert pings_within(5) > 0
+    assert b"WATCHDOG=1" in wait_until(take_pings, "a ping")
+    assert "adit is stuck" not in miner.running.log
     os.mkfifo(tmp_path / "fifo")  # opening it blocks, as on a hung disk
     (tmp_path / "fifo").replace(cookie)
-    miner.running.wait_for_log("error: adit is stuck")
-    pings_within(2)
-    assert pings_within(5) == 0
+    pings_until(lambda: "error: adit is stuck" in miner.running.log, "the error")
+    assert pings_within(5) == []
     assert "polls the node is stuck" in miner.get("/healthz")[1]
     cookie.unlink()
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import time
 
 import pytest
@@ -121,7 +122,7 @@ def test_shares_are_counted_by_the_pools_answers(adit, open_pool):
     counts = wait_until(lambda: (row := client.status()["pools"][0])["invalid"] == 3 and row, "all")
     assert counts["accepted"] == 2
     assert counts["stale"] >= 2
-    assert "a share was rejected: bad ?[2J ***" in client.run.log
+    client.run.wait_for_log(re.escape("a share was rejected: bad ?[2J ***"))
 
 
 def test_calls_are_answered_and_unsound_lines_skipped(adit, open_pool):

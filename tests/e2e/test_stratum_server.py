@@ -204,8 +204,7 @@ def test_a_block_behind_other_lines_outlasts_a_limit_and_a_stop(adit, serve, ahe
 def test_a_block_counts_though_it_misses_the_miners_target(serve):
     node, server = serve()
     miner = server.join("rig", "d=1000")
-    node.ease()
-    job = miner.next_job()
+    job = miner.next_job(node.ease())
     assert miner.targets[-1] >= job.network_target, "the miner would keep blocks to itself"
     block = job.block()
     assert block.value > miner.targets[0]
@@ -224,7 +223,7 @@ def test_no_two_miners_search_the_same_header(adit, serve, chain):
 
 @BOTH_DIALECTS
 def test_a_new_difficulty_brings_a_new_header_and_spares_older_shares(serve, chain):
-    _, server = serve(chain, "--stratum-difficulty", "1e-12")
+    _, server = serve(chain, "--stratum-difficulty", "1e-12", "--refresh", 3600)
     miner = server.join("rig", "x")
     old = miner.jobs[0].shares()
     assert miner.call("mining.suggest_target", "00" * 8 + "ff" * 24)["result"] is True

@@ -27,6 +27,7 @@ class Terminal:
         self.raw = b""
         self._stream = pyte.ByteStream(self.screen)
         self._master, slave = pty.openpty()
+        self._slave = slave
         cleanup.callback(os.close, self._master)
         cleanup.callback(os.close, slave)
         self.resize(self.screen.columns)
@@ -49,6 +50,9 @@ class Terminal:
 
     def echoes(self):
         return bool(termios.tcgetattr(self._master)[3] & termios.ECHO)
+
+    def is_stopped(self):
+        return not select.select([], [self._slave], [], 0.1)[1]
 
     def text(self):
         while select.select([self._master], [], [], 0.02)[0]:
@@ -73,8 +77,8 @@ def test_the_view_stays_below_the_log_and_leaves_no_trace(adit, start_node, clea
     terminal.wait_for(r"^cpu +[\d.]+ [kMG]H/s")
     node.mine()
     terminal.wait_for(rf"^mining +Myriadcoin regtest +myr-gr +height {node.rpc.height() + 1} ")
-    terminal.wait_for(r"^odds +a block every \d.* within a day$")
-    assert len(re.findall(r"^rate ", terminal.text(), re.MULTILINE)) == 1
+    screen = terminal.wait_for(r"^odds +a block every \d.* within a day$").string
+    assert len(re.findall(r"^rate ", screen, re.MULTILINE)) == 1
     assert b"\033[1;32mmining" in terminal.raw
 
     terminal.process.terminate()
@@ -118,6 +122,7 @@ def test_a_stopped_terminal_holds_up_no_block_and_rings_later(adit, start_node, 
     terminal = Terminal(adit, cleanup, "mine", *node.args)
     terminal.wait_for(r"^cpu +[\d.]+ [kMG]H/s")
     terminal.type("\x13")  # Ctrl-S
+    wait_until(terminal.is_stopped, "the terminal to stop")
     node.ease()
     wait_until(lambda: len(node.mined) >= 3, "blocks")
     node.change(**HARD)
@@ -145,8 +150,7 @@ def test_generate_shows_progress_and_keeps_its_ids_whole(adit, start_node, clean
     node = start_node(**HARD)
     terminal = Terminal(adit, cleanup, "generate", "5", *node.args, NO_COLOR="1")
     terminal.wait_for(r"^progress +0 of 5 ")
-    node.change(bits=0x1F00FFFF)
-    node.mine()
+    node.retarget(0x1F00FFFF)
     assert [line for line in terminal.final_lines() if not LOG_LINE.fullmatch(line)] == node.mined
     assert not re.search(rb"\033\[[\d;]*m", terminal.raw)
 

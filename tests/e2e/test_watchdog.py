@@ -1,5 +1,6 @@
 """Devices that hang, fail, lie or overheat: tests/faulty/devices.c plays them."""
 
+import contextlib
 import fcntl
 import json
 import os
@@ -62,9 +63,12 @@ def test_the_last_device_to_retire_ends_the_run(faulty, start_node, chain, fault
 
 
 @pytest.mark.threads
-def test_the_others_go_on_when_one_retires(faulty, start_node):
+def test_the_others_go_on_when_one_retires(faulty, start_node, start_proxy):
     node = start_node(bits=HARD)
-    miner = Miner(faulty("lies,sound"), *BOTH, *node.args)
+    proxy = start_proxy(node.rpc)
+    # One easy job only: a later tip may bring two, whose blocks would be rivals.
+    proxy.inject(faults.before(lambda: node.change(bits=HARD)), "submitblock")
+    miner = Miner(faulty("lies,sound"), *BOTH, *proxy.args, "--refresh", 3600)
     wait_until(lambda: device(miner)["state"] == "retired", "the liar to retire")
     assert device(miner)["invalid"] == 4
     assert device(miner, 1)["invalid"] == device(miner, 1)["restarts"] == 0
@@ -117,18 +121,29 @@ def test_no_nonce_is_searched_twice_by_two_devices_after_running_out_or_restarti
     assert len(reached) > 200
 
 
-def test_a_signal_ends_the_process_though_nobody_reads_its_log(adit, start_node):
-    node = start_node()
-    command = [adit.path, "mine", "-D", *node.args]
-    with subprocess.Popen(command, env=adit.env, stderr=subprocess.PIPE) as process:
-        fcntl.fcntl(process.stderr, fcntl.F_SETPIPE_SZ, 4096)
-        threads = Path(f"/proc/{process.pid}/task")
-        wait_until(
-            lambda: any("pipe_write" in each.read_text() for each in threads.glob("*/wchan")),
-            "the log to fill its pipe",
-        )
-        process.terminate()
-        assert process.wait(TIMEOUT) == Exit.DONE
+def threads(process, name):
+    """One of the files that /proc has for each thread, by its id. Threads may end meanwhile."""
+    texts = {}
+    for thread in Path(f"/proc/{process.pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            texts[int(thread.name)] = (thread / name).read_text()
+    return texts
+
+
+def test_a_signal_ends_the_process_though_nobody_reads_its_log(adit, start_node, cleanup):
+    reader, writer = os.pipe()
+    for end in reader, writer:
+        cleanup.callback(os.close, end)
+    fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)
+    command = [adit.path, "mine", "-D", *start_node().args]
+    process = cleanup.enter_context(subprocess.Popen(command, env=adit.env, stderr=writer))
+    cleanup.callback(process.kill)
+    wait_until(
+        lambda: any("pipe_write" in each for each in threads(process, "wchan").values()),
+        "the log to fill its pipe",
+    )
+    process.terminate()
+    assert process.wait(TIMEOUT) == Exit.DONE
 
 
 def test_an_easy_target_starts_no_gpu_until_it_hardens(faulty, start_node):
@@ -137,8 +152,7 @@ def test_an_easy_target_starts_no_gpu_until_it_hardens(faulty, start_node):
     assert "cuda:0" not in adit.run("generate", 3, *node.args).expect().log
     run = adit.start("mine", *node.args)
     run.wait_for_log("cpu found block")
-    node.change(bits=HARD)
-    node.mine()
+    node.retarget(HARD)
     run.wait_for_log("cuda:0 .* passed its known-answer test")
 
 
@@ -315,7 +329,7 @@ def processor_seconds(miner):
 
 def test_intensity_leaves_the_device_to_others_and_is_still_mining(adit, start_node):
     miner = Miner(adit, "--intensity", 10, *start_node(bits=HARD).args)
-    miner.wait_for_hashing()
+    wait_until(lambda: device(miner)["state"] == "mining", "the device to start")
     start, used, attempts = time.monotonic(), processor_seconds(miner), miner.attempts()
     while time.monotonic() < start + 2 or miner.attempts() == attempts:
         assert device(miner)["state"] == "mining"
@@ -326,11 +340,10 @@ def test_intensity_leaves_the_device_to_others_and_is_still_mining(adit, start_n
 @pytest.mark.parametrize(("command", "extra"), [(["mine"], 10), (["generate", 1], 0)])
 def test_only_the_search_threads_of_mine_give_way(adit, start_node, command, extra):
     run = adit.start(*command, *CPU, *start_node(bits=HARD).args)
-    threads = Path(f"/proc/{run.process.pid}/task")
 
     def priorities():
-        searching = [each for each in threads.iterdir() if (each / "comm").read_text() == "cpu\n"]
-        return sorted(os.getpriority(os.PRIO_PROCESS, int(each.name)) for each in searching)
+        searching = [each for each, name in threads(run.process, "comm").items() if name == "cpu\n"]
+        return sorted(os.getpriority(os.PRIO_PROCESS, each) for each in searching)
 
     run.wait_for_log("cpu .* passed")
     expected = [os.nice(0), min(os.nice(0) + extra, 19)]

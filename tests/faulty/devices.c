@@ -107,7 +107,7 @@ struct gpu_search *__wrap_gpu_open(struct error *error, const struct gpu_device 
                                    const struct gpu_settings *settings)
 {
     const char *word = device->api == GPU_CUDA ? word_for(device->index) : names[SOUND];
-    bool is_first = openings[device->index]++ == 0 && !is_restarted;
+    bool is_first = device->api == GPU_CUDA && openings[device->index]++ == 0 && !is_restarted;
     pow_searched = settings->pow;
     for (enum fault i = 0; i < COUNT_OF(names); i++)
         if (strncmp(word, names[i], strlen(names[i])) == 0)

@@ -53,10 +53,15 @@ class PracticeNode(Node):
         assert verdicts <= {None, "duplicate"}, f"the node answered {verdicts}"
         return result
 
-    def ease(self) -> None:
-        """Drop the difficulty, starting with a new tip."""
-        self.change(bits=EASY)
-        self.mine()
+    def retarget(self, bits: int) -> str:
+        """Change the difficulty, starting with a new tip, which is returned."""
+        with self._ledger.changed:  # so that no template has the one without the other
+            self.change(bits=bits)
+            return self.mine()
+
+    def ease(self) -> str:
+        """Drop the difficulty, starting with a new tip, which is returned."""
+        return self.retarget(EASY)
 
     def wait_for_block(self) -> str:
         """Wait for the chain to hold a submitted block, and give the first."""

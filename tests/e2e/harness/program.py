@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import json
 import os
@@ -159,6 +160,13 @@ class Adit:
         by_id = {find["id"]: find for find in finds}
         assert len(by_id) == len(finds), f"a block is listed twice: {finds}"
         return by_id
+
+    def has_record(self, block: str) -> bool:
+        """Whether the journal has this block's record, whole, at this moment."""
+        for folder in "pending", "settled", "regtest":  # the order in which a record moves
+            with contextlib.suppress(FileNotFoundError):
+                return '{"state":' in (self.state_dir / folder / f"{block}.jsonl").read_text()
+        return False
 
     def kill(self) -> None:
         """End whatever still runs."""

@@ -168,8 +168,18 @@ class Run:
     def _reorganise(self) -> None:
         self._witness.overtake(min(self._witness.node.height() - self._base, 2))
 
-    def _kill(self) -> None:
-        wait_until(lambda: self._running, "the process").process.kill()
+    def _promised(self) -> list[str]:
+        """The blocks that must outlast a kill."""
+        return submitted(self._proxy, self._witness.layout)
+
+    def _kill(self, running: Running | None = None) -> None:
+        """A block waits only 20 ms for its record, so a kill must allow for a slower disk."""
+        victim = running or wait_until(lambda: self._running, "the process")
+        wait_until(
+            lambda: not victim.alive or all(map(self._adit.has_record, self._promised())),
+            "the journal",
+        )
+        victim.process.kill()
 
     def _never_answer(self, _call: Call, _forward: Forward) -> None:
         time.sleep(_SHORT_TIMEOUT + 0.1)
@@ -226,7 +236,7 @@ class Run:
         running = self._running = self._start("generate", self._count, *CPU)
         if self._kill_after is not None and not self._results:
             self.struck.append("kill at a random time")
-            self._later(self._kill_after, running.process.kill)
+            self._later(self._kill_after, lambda: self._kill(running))
         result = running.wait()
         for timer in self._timers:
             timer.join()

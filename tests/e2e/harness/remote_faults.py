@@ -14,6 +14,9 @@ from harness.waiting import free_port, wait_until
 class RemoteRun(Run):
     """Every block that the server acknowledges must get a verdict, through kills too."""
 
+    def _promised(self) -> list[str]:
+        return [*super()._promised(), *set(self._acknowledged) - self._excused]
+
     def _serve(self, port: int) -> Running:
         """The server, started again if it has been killed."""
         if self._running and self._running.alive:

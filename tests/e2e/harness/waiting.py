@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import os
 import socket
 import time
@@ -12,6 +13,9 @@ T = TypeVar("T")
 
 # Seconds. Only a failing test waits this long, so it allows for a heavily loaded machine.
 TIMEOUT = float(os.environ.get("ADIT_TEST_TIMEOUT", "90"))
+
+_RESERVATIONS_MAX = 32  # more ports than any one test takes
+_reservations: collections.deque[socket.socket] = collections.deque()
 
 
 def wait_until(check: Callable[[], T | None], what: str, timeout: float = TIMEOUT) -> T:
@@ -27,7 +31,14 @@ def wait_until(check: Callable[[], T | None], what: str, timeout: float = TIMEOU
 
 
 def free_port() -> int:
-    """A loopback port that nothing uses now."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+    """A loopback port on which nothing listens, for a server that sets SO_REUSEADDR.
+
+    It stays bound here, so that the kernel gives it to nobody else who asks for any port.
+    """
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    _reservations.append(reservation)
+    if len(_reservations) > _RESERVATIONS_MAX:
+        _reservations.popleft().close()
+    return int(reservation.getsockname()[1])
