@@ -63,7 +63,7 @@ DEVICE u32 group_prefix(SHARED u32 *scratch, u32 *total, u32 value, u32 threads)
     return warp_sum(lane < warp ? of_warp : 0) + through - value;
 }
 
-#elif OPENCL_INTEL_SUB_GROUPS /* from the driver: clang may define any extension's own macro */
+#elif PLATFORM_INTEL
 
 /* The compiler chooses the size of a sub-group. Intel's are runs of neighbouring threads. */
 #define GROUP_PREFIX_WORDS(threads) (threads)

@@ -110,6 +110,13 @@ typedef uint64_t u64;
 #define PLATFORM_AMD_DOT 0
 #endif
 
+/* Set by gpu/opencl/program.c, from the driver: clang may define any extension's own macro. */
+#if defined(OPENCL_INTEL_SUB_GROUPS) && OPENCL_INTEL_SUB_GROUPS
+#define PLATFORM_INTEL 1
+#else
+#define PLATFORM_INTEL 0
+#endif
+
 /* At file scope. OpenCL C 1.2 has no such thing, but refuses an array of negative size. */
 #if defined(__CUDACC__)
 #define STATIC_ASSERT(condition, text) static_assert(condition, text)

@@ -28,7 +28,8 @@
  * PAIR_BITS      enough to number the pairs of slots
  * UNCOMPARED     the hash's last bits, left to `report`; each one doubles the false candidates
  * ENTRY_CELLS    cells for each word of a level's index
- * BEST_THREADS   in a group; fewer leave more of the registers to the items
+ * BEST_THREADS   in a group; fewer leave more of the registers to the items, except on Intel's
+ *                cards, where each thread has the same number
  * JOIN_PLANES    more would shrink the first-level cache, which limits the loads in flight
  * LANES          the most nonces in a batch
  * CANDIDATES     room for the last stage's matches; SURVIVORS, for those worth tracing */
@@ -40,7 +41,7 @@
 #define PAIR_BITS 26
 #define UNCOMPARED 6
 #define ENTRY_CELLS 4
-#define BEST_THREADS (IS_LARGEST ? 1024 : 512)
+#define BEST_THREADS (IS_LARGEST || PLATFORM_INTEL ? 1024 : 512)
 #define JOIN_PLANES 3
 #define LANES 1
 #define CANDIDATES 2048
