@@ -77,9 +77,9 @@ static void verify(struct trial *trial, const struct block_pow *pow,
     }
 }
 
-/* Solves the same nonces each time, for at least `seconds`. */
+/* Solves the same nonces each time, for at least so many batches and seconds. */
 static bool run_trial(struct equihash *search, struct trial *trial, struct error *error,
-                      unsigned variant, double seconds)
+                      unsigned variant, unsigned batches, double seconds)
 {
     equihash_use_variant(search, variant);
     const struct gpu_shape *shape = &search->base.shape;
@@ -89,7 +89,7 @@ static bool run_trial(struct equihash *search, struct trial *trial, struct error
     *trial = (struct trial){0};
     do {
         while (submitted - collected < shape->depth &&
-               (submitted < CHECKED_BATCHES || seconds_now() - start < seconds)) {
+               (submitted < batches || seconds_now() - start < seconds)) {
             block_pow_set_nonce(&search->pow, batch.input, trial->nonces);
             trial->nonces += batch.count;
             if (!equihash_submit(&search->base, error, submitted++ % EQUIHASH_DEPTH_MAX, &batch))
@@ -108,27 +108,41 @@ static bool run_trial(struct equihash *search, struct trial *trial, struct error
 /* A variant that loses solutions is the slower for it, and one that makes them up is no use. */
 static double merit(const struct trial *trial)
 {
-    return trial->invalid ? 0 : (double)(trial->valid + 1) * trial->nonces / trial->seconds;
+    return trial->invalid ? 0 : (double)trial->valid * trial->nonces / trial->seconds;
 }
 
-/* Tries each part of the variant that has memory, the simplest first, as long as there is time. */
-static bool time_variants(struct equihash *search, unsigned *best, struct error *error)
+/* How long the next trial may take, with the batches that are in flight when its time is up. */
+static double longest_trial(const struct equihash *search, const struct trial *last)
+{
+    double batch_seconds = last->seconds * search->base.shape.batch / last->nonces;
+    return trial_seconds + (EQUIHASH_DEPTH_MAX + 1) * batch_seconds;
+}
+
+struct winner {
+    unsigned variant;
+    double merit; /* 0 until a variant has been seen to work */
+};
+
+/* Tries each part of the variant that has memory, the simplest first, as long as there is time.
+ * After a failure, `best` is the best before it. */
+static bool time_variants(struct equihash *search, struct winner *best, struct error *error)
 {
     unsigned possible = search->variant;
-    double deadline = seconds_now() + tuning_seconds, best_merit = 0;
+    double deadline = seconds_now() + tuning_seconds;
     struct trial trial;
-    *best = 0;
-    if (!run_trial(search, &trial, error, 0, trial_seconds / 2)) /* raises the card's clocks */
+    *best = (struct winner){0};
+    if (!run_trial(search, &trial, error, 0, 1, trial_seconds / 2)) /* raises the card's clocks */
         return false;
     for (unsigned variant = 0; variant <= possible; variant++) {
-        if (variant & ~possible || seconds_now() + 2 * trial.seconds > deadline)
+        if (variant & ~possible || seconds_now() + longest_trial(search, &trial) > deadline)
             continue;
-        if (!run_trial(search, &trial, error, variant, trial_seconds))
-            return false;
-        if (merit(&trial) > best_merit * margin) {
-            best_merit = merit(&trial);
-            *best = variant;
+        if (!run_trial(search, &trial, error, variant, CHECKED_BATCHES, trial_seconds)) {
+            char name[NAME_SIZE];
+            name_variant(name, variant);
+            return error_set(error, "while timing the variant %s: %s", name, error->text);
         }
+        if (merit(&trial) > best->merit * margin)
+            *best = (struct winner){variant, merit(&trial)};
     }
     return true;
 }
@@ -143,13 +157,28 @@ static struct gpu_cache_key cache_key(const struct equihash *search)
     return gpu_cache_key(texts, COUNT_OF(texts));
 }
 
-static bool recall_variant(unsigned *variant, const char *folder, const struct gpu_cache_key *key)
+static bool recall_variant(const struct equihash *search, unsigned *variant)
 {
     size_t size;
-    uint8_t *name = gpu_cache_read(&size, folder, key);
+    struct gpu_cache_key key = cache_key(search);
+    uint8_t *name = gpu_cache_read(&size, search->context->cache_folder, &key);
     bool is_known = name && find_variant(variant, name, size);
     free(name);
     return is_known;
+}
+
+/* What worked is remembered even if a later variant fails, so that the next opening avoids it. */
+static bool find_fastest(struct equihash *search, unsigned *variant, struct error *error)
+{
+    struct gpu_cache_key key = cache_key(search);
+    struct winner best;
+    bool ok = time_variants(search, &best, error);
+    char name[NAME_SIZE];
+    name_variant(name, best.variant);
+    if (best.merit > 0)
+        gpu_cache_write(search->context->cache_folder, &key, (const uint8_t *)name, strlen(name));
+    *variant = best.variant;
+    return ok;
 }
 
 static bool choose_variant(struct equihash *search, unsigned *variant, struct error *error,
@@ -164,20 +193,16 @@ static bool choose_variant(struct equihash *search, unsigned *variant, struct er
 
     if (!equihash_choose_shape(search, error, settings, EQUIHASH_EVERY_FEATURE))
         return false;
-    struct gpu_cache_key key = cache_key(search);
     bool is_worth_tuning =
         folder && search->context->is_gpu && search->layout.stages[0].groups >= TUNED_BUCKETS;
     *variant = USUAL_VARIANT;
-    if (!must_tune && (recall_variant(variant, folder, &key) || !is_worth_tuning))
+    if (!must_tune && (recall_variant(search, variant) || !is_worth_tuning))
         return true;
 
-    if (!equihash_allocate(search, error, settings, EQUIHASH_EVERY_FEATURE) ||
-        !time_variants(search, variant, error))
+    /* If memory is shorter than the driver said, this leaves fewer variants, and so another key. */
+    if (!equihash_allocate(search, error, settings, EQUIHASH_EVERY_FEATURE))
         return false;
-    char name[NAME_SIZE];
-    name_variant(name, *variant);
-    gpu_cache_write(folder, &key, (const uint8_t *)name, strlen(name));
-    return true;
+    return (!must_tune && recall_variant(search, variant)) || find_fastest(search, variant, error);
 }
 
 bool equihash_tune(struct equihash *search, struct error *error,
