@@ -19,9 +19,16 @@ struct cuda {
 
 #define CUDA_VERSION_PARTS(version) (version) / 1000, (version) % 1000 / 10
 
+/* Whether the driver may hold the error against the whole process. */
+static bool is_sticky(int code)
+{
+    return (code >= CUDA_FIRST_FAULT && code <= CUDA_LAST_FAULT) ||
+           code == CUDA_ECC_UNCORRECTABLE || code == CUDA_CONTAINED || code == CUDA_UNKNOWN;
+}
+
 static void check(struct cuda *cuda, const char *call, int code)
 {
-    if (code >= CUDA_FIRST_FAULT && code <= CUDA_LAST_FAULT)
+    if (is_sticky(code))
         gpu_note_sticky_fault();
     if (code)
         gpu_context_fail(&cuda->base, "%s: %s", call, cuda_driver_text(cuda->driver, code));

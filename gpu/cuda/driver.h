@@ -25,10 +25,12 @@ enum {
     CUDA_FUNCTION_MAX_DYNAMIC_SHARED = 8,
 
     CUDA_OUT_OF_MEMORY = 2,
+    CUDA_ECC_UNCORRECTABLE = 214,
+    CUDA_CONTAINED = 226,
     CUDA_NOT_READY = 600,
-    /* Among these are a kernel's faults, which the driver holds against the whole process. */
-    CUDA_FIRST_FAULT = 700,
+    CUDA_FIRST_FAULT = 700, /* of a kernel */
     CUDA_LAST_FAULT = 719,
+    CUDA_UNKNOWN = 999,
 };
 
 /* X(name, suffix of the symbol with this signature, parameters). Each returns 0 or an error code.

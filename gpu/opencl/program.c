@@ -2,9 +2,16 @@
 #include "gpu/cache.h"
 #include "gpu/opencl/opencl.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+
+enum {
+    /* Seconds that a card waits for another to compile, which may have hung. */
+    TURN_WAIT = 150
+};
 
 struct build {
     cl_context owner;
@@ -76,6 +83,24 @@ static cl_program from_source(struct gpu_context *context, struct build *build)
     return NULL;
 }
 
+/* A rig starts all its cards at once, on a small processor. So cards that need the same program
+ * take turns, and all but the first find it in the cache. */
+static cl_program from_cache_or_source(struct gpu_context *context, struct build *build)
+{
+    static pthread_mutex_t turns[256] = {[0 ... 255] = PTHREAD_MUTEX_INITIALIZER};
+    const char *texts[] = {context->identity, build->options, build->source};
+    struct gpu_cache_key key = gpu_cache_key(texts, COUNT_OF(texts));
+    pthread_mutex_t *turn = &turns[key.digest[0]];
+    struct timespec limit = {.tv_sec = time(NULL) + TURN_WAIT};
+    bool has_turn = pthread_mutex_timedlock(turn, &limit) == 0;
+    cl_program program = from_cache(build, &key);
+    if (!program && (program = from_source(context, build)))
+        to_cache(program, build->cache_folder, &key);
+    if (has_turn)
+        pthread_mutex_unlock(turn);
+    return program;
+}
+
 cl_program opencl_program(struct gpu_context *context, cl_context owner, cl_device_id device,
                           const struct gpu_image *image, const char *options)
 {
@@ -88,16 +113,6 @@ cl_program opencl_program(struct gpu_context *context, cl_context owner, cl_devi
              image->options, options, opencl_nvidia_architecture(device),
              opencl_has_extension(device, "cl_intel_subgroups"));
     /* PoCL has a cache of its own, and compiles everything a second time to give a binary. */
-    if (!context->is_gpu)
-        return from_source(context, &build);
-
-    const char *texts[] = {context->identity, build.options, build.source};
-    struct gpu_cache_key key = gpu_cache_key(texts, COUNT_OF(texts));
-    cl_program program = from_cache(&build, &key);
-    if (program)
-        return program;
-    program = from_source(context, &build);
-    if (program)
-        to_cache(program, build.cache_folder, &key);
-    return program;
+    return context->is_gpu && build.cache_folder ? from_cache_or_source(context, &build)
+                                                 : from_source(context, &build);
 }

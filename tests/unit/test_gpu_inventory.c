@@ -6,6 +6,8 @@
 #include "gpu/opencl/opencl.h"
 
 #include <CL/cl_ext.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -19,13 +21,14 @@ enum {
     INTEL = 0x8086,
     CARDS_MAX = 4,
     GIB = 1 << 30,
+    STICKY_EXIT = 99,
 };
 
 /* One driver's view of a card. */
 struct card {
     unsigned vendor, bus; /* no PCI address if the bus is 0 */
     unsigned platform;    /* OpenCL */
-    int architecture;     /* CUDA; -1 for a card that has fallen off the bus */
+    int architecture;     /* CUDA; or minus the error that the card answers with */
     bool is_integrated, is_clover, is_rocm;
 };
 
@@ -50,7 +53,7 @@ static int cuda_count(int *count)
 static int cuda_device(int *device, int index)
 {
     *device = index;
-    return rig.cuda[index].architecture < 0;
+    return rig.cuda[index].architecture < 0 ? -rig.cuda[index].architecture : 0;
 }
 
 static int cuda_name(char *name, int size, int device)
@@ -240,9 +243,54 @@ cl_int clReleaseContext(cl_context context)
 {
     return release(context);
 }
+
+/* A program is some bytes. Compiling takes long enough for other threads to want it meanwhile. */
+static char program[] = "machine code";
+static atomic_uint compilations;
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **texts,
+                                     const size_t *lengths, cl_int *code)
+{
+    (void)context, (void)count, (void)texts, (void)lengths;
+    compilations++;
+    usleep(100000);
+    *code = CL_SUCCESS;
+    return (cl_program)program;
+}
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                     const size_t *sizes, const unsigned char **binaries,
+                                     cl_int *statuses, cl_int *code)
+{
+    (void)context, (void)count, (void)devices, (void)statuses, (void)code;
+    bool is_whole = sizes[0] == sizeof program && !memcmp(binaries[0], program, sizeof program);
+    return is_whole ? (cl_program)program : NULL;
+}
+
+cl_int clBuildProgram(cl_program built, cl_uint count, const cl_device_id *devices,
+                      const char *options, void (*notify)(cl_program, void *), void *data)
+{
+    (void)built, (void)count, (void)devices, (void)options, (void)notify, (void)data;
+    return CL_SUCCESS;
+}
+
+cl_int clGetProgramInfo(cl_program built, cl_program_info what, size_t room, void *out,
+                        size_t *size)
+{
+    (void)size;
+    return what == CL_PROGRAM_BINARY_SIZES
+               ? NUMBERS(size_t, sizeof program)
+               : answer(*(void **)out, sizeof program, built, sizeof program);
+}
+
+cl_int clReleaseProgram(cl_program built)
+{
+    return built ? CL_SUCCESS : CL_INVALID_PROGRAM;
+}
 /* NOLINTEND(readability-inconsistent-declaration-*,readability-non-const-parameter) */
 
 static struct gpu_inventory *inventory;
+static bool had_sticky_fault;
 
 /* A process finds its OpenCL devices only once, so each rig gets a process. Returns the defaults.
  */
@@ -252,11 +300,12 @@ static const char *defaults_of(struct rig described)
     pid_t child = fork();
     if (child == 0) {
         gpu_list(inventory);
-        _exit(0);
+        _exit(gpu_has_sticky_fault() ? STICKY_EXIT : 0);
     }
     int status = -1;
     assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    had_sticky_fault = status == W_EXITCODE(STICKY_EXIT, 0);
+    assert_true(status == 0 || had_sticky_fault);
 
     static struct error ids;
     ids.text[0] = '\0';
@@ -294,6 +343,28 @@ static void cuda_takes_the_cards_that_its_kernels_and_driver_can_run(void **stat
             assert_holds(inventory->unusable[0].note, cases[i].refusal);
             assert_holds(inventory->no_cuda.text, cases[i].refusal);
         }
+    }
+}
+
+/* The codes are cuda.h's. */
+static void only_faults_of_the_card_call_for_a_new_process(void **state)
+{
+    (void)state;
+    static const struct {
+        int code;
+        bool is_sticky;
+    } cases[] = {
+        {2, false},   /* out of memory */
+        {209, false}, /* no binary for the GPU */
+        {214, true},  /* uncorrectable ECC error */
+        {226, true},  /* contained */
+        {700, true},  /* illegal address */
+        {719, true},  /* launch failed */
+        {999, true},  /* unknown */
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        defaults_of((struct rig){12090, .cuda = {{.bus = 1, .architecture = -cases[i].code}}});
+        assert_int_equal(had_sticky_fault, cases[i].is_sticky);
     }
 }
 
@@ -384,17 +455,44 @@ static void a_plan_shrinks_until_it_fits_the_memory_that_is_really_free(void **s
     gpu_context_close(context);
 }
 
+static void *load_kernels(void *context)
+{
+    gpu_context_load(context, &(struct gpu_image){"test", 32, "source", "", NULL}, NULL);
+    return NULL;
+}
+
+static void identical_cards_that_start_together_compile_once(void **state)
+{
+    (void)state;
+    struct gpu_context *contexts[8];
+    pthread_t threads[COUNT_OF(contexts)];
+    for (size_t i = 0; i < COUNT_OF(contexts); i++) {
+        contexts[i] = open_card(0);
+        contexts[i]->cache_folder = home.path;
+    }
+    for (size_t i = 0; i < COUNT_OF(contexts); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, load_kernels, contexts[i]), 0);
+    for (size_t i = 0; i < COUNT_OF(contexts); i++) {
+        pthread_join(threads[i], NULL);
+        assert_false(contexts[i]->failed);
+        gpu_context_close(contexts[i]);
+    }
+    assert_int_equal(compilations, 1);
+}
+
 int main(void)
 {
     inventory =
         mmap(NULL, sizeof *inventory, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cuda_takes_the_cards_that_its_kernels_and_driver_can_run),
+        cmocka_unit_test(only_faults_of_the_card_call_for_a_new_process),
         cmocka_unit_test(a_card_that_cuda_cannot_take_mines_by_opencl_with_a_reason),
         cmocka_unit_test(a_card_under_two_drivers_mines_once),
         cmocka_unit_test(an_integrated_gpu_mines_only_without_a_card),
         cmocka_unit_test(amd_gives_its_real_limits_by_queries_of_its_own),
         cmocka_unit_test(a_plan_shrinks_until_it_fits_the_memory_that_is_really_free),
+        HOME_TEST(identical_cards_that_start_together_compile_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
