@@ -211,6 +211,7 @@ struct stratum_server *stratum_server_start(struct error *error, struct miner *m
     error_format(&server.sessions.why_idle, "no work yet");
     bool ok = (open_loop(&server) || error_set(error, "cannot start the Stratum server")) &&
               open_listeners(&server, error, &miner->options->stratum_bind) &&
+              broadcast_start(&server.sessions.broadcast, error) &&
               thread_start(error, "stratum", run, &server);
     return ok ? &server : NULL;
 }

@@ -17,7 +17,7 @@
 enum {
     LOGIN_LIMIT = 15,  /* seconds */
     JOB_INTERVAL = 30, /* seconds; some miners leave a server that is silent for 90 */
-    VISITS = 64,       /* at a time, so that a share does not wait for them all */
+    VISITS = 256,      /* at a time, so that a share does not wait for them all */
     DIFFICULTIES = 4,  /* that shares are taken at */
     BLOCKS_MAX = 16,   /* of one job; on an easy chain, more rivals would hold up the next block */
     NOTE_BURST = 50,   /* log lines that miners cause, and then one a second */
@@ -91,9 +91,10 @@ static void close_session(struct stratum_session *session)
     free(session);
 }
 
-/* A new difficulty holds from the next job, so it brings one with it. It is never above the
- * network's, or the miner would keep blocks to itself. */
-static void send_work(struct stratum_session *session, double now)
+/* Sends any new difficulty, and returns whether the latest offer is due. A difficulty holds from
+ * the next job, so it brings one with it. It is never above the network's, or the miner would keep
+ * blocks to itself. */
+static bool prepare_offer(struct stratum_session *session, double now)
 {
     struct offers *offers = &session->sessions->offers;
     const struct job *job = offers->jobs[0].job;
@@ -104,7 +105,7 @@ static void send_work(struct stratum_session *session, double now)
     bool is_due = has_changed || session->offer < offers->jobs[0].first ||
                   now - session->offered >= JOB_INTERVAL;
     if (!is_due || (session->offer == offers->number && !offers_add(offers, job)))
-        return;
+        return false;
     if (has_changed) {
         memmove(session->sent + 1, session->sent, sizeof session->sent - sizeof session->sent[0]);
         session->sent[0].first = offers->number;
@@ -112,9 +113,18 @@ static void send_work(struct stratum_session *session, double now)
         workers_set_difficulty(&session->sessions->workers, session->row, difficulty);
         connection_send_new(&session->connection, stratum_difficulty_write(algorithm, difficulty));
     }
-    connection_send(&session->connection, offers->line);
-    session->offer = offers->number;
-    session->offered = now;
+    return true;
+}
+
+static void send_offer(struct sessions *sessions, struct connection *const *connections,
+                       size_t count, double now)
+{
+    broadcast_send(&sessions->broadcast, sessions->offers.line, connections, count);
+    for (size_t i = 0; i < count; i++) {
+        struct stratum_session *session = (struct stratum_session *)connections[i];
+        session->offer = sessions->offers.number;
+        session->offered = now;
+    }
 }
 
 /* Some miners take a new difficulty at once and some with the next job, so the easier counts. */
@@ -267,8 +277,10 @@ static void answer(struct stratum_session *session, const struct stratum_request
     case STRATUM_NO_REQUEST:
         break;
     }
-    if (session->is_subscribed && session->is_authorized && !session->offer)
-        send_work(session, clock_now());
+    double now = clock_now();
+    if (session->is_subscribed && session->is_authorized && !session->offer &&
+        prepare_offer(session, now))
+        send_offer(session->sessions, &(struct connection *){&session->connection}, 1, now);
 }
 
 static bool on_line(struct connection *connection, const char *line, size_t size)
@@ -323,7 +335,8 @@ void sessions_add(struct sessions *sessions, int socket, const char *peer)
         close_session(session);
 }
 
-static void visit(struct stratum_session *session, double now)
+/* Returns whether the latest offer is due. */
+static bool visit(struct stratum_session *session, double now)
 {
     const struct sessions *sessions = session->sessions;
     if (connection_is_over(&session->connection, now)) {
@@ -336,17 +349,22 @@ static void visit(struct stratum_session *session, double now)
     } else {
         if (!session->is_fixed)
             vardiff_revise(&session->vardiff, now);
-        send_work(session, now);
+        return prepare_offer(session, now);
     }
+    return false;
 }
 
 bool sessions_visit(struct sessions *sessions)
 {
     double now = clock_now();
+    struct connection *due[VISITS];
+    size_t count = 0;
     for (unsigned i = 0; i < VISITS && sessions->next; i++) {
         struct stratum_session *session = sessions->next;
         sessions->next = TAILQ_NEXT(session, link);
-        visit(session, now);
+        if (visit(session, now))
+            due[count++] = &session->connection;
     }
+    send_offer(sessions, due, count, now);
     return sessions->next;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/miner.h"
+#include "src/stratum/broadcast.h"
 #include "src/stratum/offers.h"
 #include "src/stratum/workers.h"
 
@@ -13,6 +14,7 @@ struct sessions {
     struct miner *miner;
     struct event_base *base;
     struct offers offers;
+    struct broadcast broadcast;
     bool has_work;         /* else miners are turned away, */
     struct error why_idle; /* for this reason */
     struct workers workers;

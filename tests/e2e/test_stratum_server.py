@@ -401,3 +401,17 @@ def test_a_name_in_latin_1_is_read_as_it_was_meant(serve):
     send("mining.submit", "Hütte", *block.params)
     server.run.wait_for_log(f"Hütte found block {block.id}")
     node.wait_for_block()
+
+
+@pytest.mark.threads
+def test_each_of_many_miners_gets_each_job_once(serve):
+    node, server = serve("bitcoinz", "--refresh", 3600)
+    miners = [server.join() for _ in range(300)]
+    for leaving in (0, 1, 150):
+        miners.pop(leaving).close()
+        tip = node.mine()
+        for miner in miners:
+            miner.next_job(tip)
+    for miner in miners:
+        names = [job.params[0] for job in miner.jobs]
+        assert len(set(names)) == len(names)
