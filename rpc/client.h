@@ -38,6 +38,9 @@ MUST_USE json_t *rpc_call_each(struct rpc_client *client, struct rpc_failure *fa
  * If it returns false the call is abandoned, and fails with RPC_NO_ANSWER. */
 void rpc_on_wait(struct rpc_client *client, bool (*keep_waiting)(void *context), void *context);
 
+/* Has `prepare` called, on the caller's thread, between connecting and sending each request. */
+void rpc_on_connected(struct rpc_client *client, void (*prepare)(void *context), void *context);
+
 /* Words from this node, made fit to show and to store. */
 struct rpc_quote rpc_quote(const struct rpc_client *client, const char *words);
 

@@ -109,6 +109,23 @@ void rpc_on_wait(struct rpc_client *client, bool (*keep_waiting)(void *context),
     client->wait_context = context;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the type is libcurl's */
+static int on_connected(void *argument, char *peer, char *own, int peer_port, int own_port)
+{
+    (void)peer, (void)own, (void)peer_port, (void)own_port;
+    struct rpc_client *client = argument;
+    client->prepare(client->prepare_context);
+    return CURL_PREREQFUNC_OK;
+}
+
+void rpc_on_connected(struct rpc_client *client, void (*prepare)(void *context), void *context)
+{
+    client->prepare = prepare;
+    client->prepare_context = context;
+    curl_easy_setopt(client->curl, CURLOPT_PREREQFUNCTION, on_connected);
+    curl_easy_setopt(client->curl, CURLOPT_PREREQDATA, client);
+}
+
 void rpc_hang_up(struct rpc_client *client)
 {
     curl_multi_cleanup(client->multi);

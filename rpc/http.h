@@ -17,6 +17,8 @@ struct rpc_client {
     bool (*keep_waiting)(void *context);
     void *wait_context;
     double ask_at; /* when keep_waiting is next due */
+    void (*prepare)(void *context);
+    void *prepare_context;
     struct curl_slist *headers;
     unsigned long connections;
     struct rpc_secrets secrets;

@@ -26,6 +26,8 @@ struct sender {
     struct submitter *submitter;
     size_t node;
     struct attempt_link link;
+    const struct found_block *fresh; /* during a block's first attempt, */
+    double record_due;               /* and until when that waits for the journal */
 };
 
 struct submitter {
@@ -61,15 +63,24 @@ static void on_news(void *context, const struct submit_news *news)
     jobs_wake(miner->jobs);
 }
 
+/* The connection is made while the journal is written. */
+static void await_record(void *argument)
+{
+    struct sender *sender = argument;
+    if (sender->fresh)
+        journal_writer_await(sender->submitter->writer, sender->fresh, sender->record_due);
+}
+
 static struct answer submit(struct sender *sender, const struct attempt *attempt)
 {
     struct submitter *submitter = sender->submitter;
     const struct found_block *block = attempt->block;
-    if (attempt->is_first)
-        journal_writer_await(submitter->writer, block, clock_now() + JOURNAL_WAIT);
+    sender->fresh = attempt->is_first ? block : NULL;
+    sender->record_due = clock_now() + JOURNAL_WAIT;
     struct answer answer;
     struct node_error error;
     bool ok = attempt_submit(&sender->link, &answer, &error, attempt);
+    sender->fresh = NULL;
     if (ok &&
         !nodes_report_verdict(submitter->miner->nodes, sender->node, &block->parent, block->height,
                               answer.verdict == RPC_ACCEPTED ? &block->id : NULL))
@@ -119,6 +130,7 @@ static void *run_sender(void *argument)
     struct submitter *submitter = sender->submitter;
     struct senders *senders = &submitter->senders[sender->node];
     double hang_up = CLOCK_NEVER;
+    rpc_on_connected(sender->link.session.client, await_record, sender);
     pthread_mutex_lock(&submitter->lock);
     for (;;) {
         struct attempt attempt;
