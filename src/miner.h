@@ -10,7 +10,7 @@
 struct job;
 struct miner;
 struct node_error;
-struct session;
+struct upstream;
 struct submit_news;
 
 /* Where `mine` and `generate` differ. Any thread may make the calls, and only edit_template may
@@ -21,7 +21,7 @@ struct policy {
     /* Whether a block just found is wanted. After true, on_verdict will hear of it. */
     bool (*may_submit)(struct miner *miner, const struct job *job);
     /* Changes a node's template before a job is made of it. */
-    bool (*edit_template)(struct miner *miner, struct node_error *error, struct session *session,
+    bool (*edit_template)(struct miner *miner, struct node_error *error, struct upstream *upstream,
                           json_t *template);
     /* A block's state has changed. The submitter's lock is held. */
     void (*on_verdict)(struct miner *miner, const struct submit_news *news);

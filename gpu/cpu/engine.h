@@ -1,8 +1,8 @@
 /* How the thread pool drives an algorithm.
  *
  * A batch in progress has a workspace to itself and passes through steps. Each step runs once for
- * each worker of the workspace, on whichever threads are free, and ends before the next begins. The
- * workers take the step's work piece by piece, so one that starts late holds nobody up. */
+ * each task of the workspace, on whichever threads are free, and ends before the next begins. The
+ * tasks take the step's work piece by piece, so one that starts late holds nobody up. */
 #pragma once
 
 #include "gpu/cpu/isa.h"
@@ -40,7 +40,7 @@ struct cpu_plan {
     bool is_low_priority;
 
     /* The engine sets the rest. */
-    unsigned workspaces, workers;
+    unsigned workspaces, tasks;
     uint32_t quick; /* a batch this small is done sooner than a thread is woken */
     struct gpu_shape shape;
 };
@@ -52,10 +52,10 @@ struct cpu_engine {
     void *(*create)(const struct cpu_plan *plan);
     void (*destroy)(void *workspace);
 
-    /* Prepares a step, counted from 0, while no worker runs; it must be quick. False if the batch
+    /* Prepares a step, counted from 0, while no task runs; it must be quick. False if the batch
      * has no such step and so is done. */
     bool (*begin)(void *workspace, struct cpu_work *work, unsigned step);
-    void (*run)(void *workspace, unsigned worker);
+    void (*run)(void *workspace, unsigned task);
 };
 
 extern const struct cpu_engine cpu_hash_engine; /* Myriad-Groestl and scrypt */

@@ -10,8 +10,8 @@ struct cpu_solver;
 typedef size_t cpu_myr_gr_fn(uint32_t *winners, const struct gpu_batch *batch, uint32_t first,
                              uint32_t count);
 
-/* One worker's share of the solver's current step; see gpu/cpu/equihash/solver.h. */
-typedef void cpu_step_fn(struct cpu_solver *solver, unsigned worker);
+/* One task's share of the solver's current step; see gpu/cpu/equihash/solver.h. */
+typedef void cpu_step_fn(struct cpu_solver *solver, unsigned task);
 
 cpu_myr_gr_fn cpu_myr_gr_portable, cpu_myr_gr_avx2, cpu_myr_gr_avx512;
 cpu_step_fn cpu_leaves_portable, cpu_leaves_avx2, cpu_leaves_avx512;

@@ -12,7 +12,7 @@ struct flight {
     bool pending;
     void *workspace;
     unsigned step;
-    unsigned started, finished; /* workers of this step */
+    unsigned started, finished; /* tasks of this step */
 };
 
 struct cpu_pool {
@@ -44,18 +44,18 @@ static void begin_step(struct cpu_pool *pool, struct flight *flight, unsigned st
     pthread_cond_signal(&pool->batch_done);
 }
 
-static bool wants_worker(const struct cpu_pool *pool, const struct flight *flight)
+static bool wants_task(const struct cpu_pool *pool, const struct flight *flight)
 {
-    return flight->workspace ? flight->started < pool->plan.workers
+    return flight->workspace ? flight->started < pool->plan.tasks
                              : flight->pending && pool->idle_count > 0;
 }
 
-static struct flight *oldest_wanting_worker(struct cpu_pool *pool)
+static struct flight *oldest_wanting_task(struct cpu_pool *pool)
 {
     unsigned depth = pool->plan.shape.depth;
     for (unsigned age = 1; age <= depth; age++) {
         struct flight *flight = &pool->flights[(pool->newest + age) % depth];
-        if (wants_worker(pool, flight))
+        if (wants_task(pool, flight))
             return flight;
     }
     return NULL;
@@ -70,13 +70,13 @@ static unsigned join_step(struct cpu_pool *pool, struct flight *flight)
     return flight->started++;
 }
 
-/* Releases the lock while the worker runs. */
-static void run_worker(struct cpu_pool *pool, struct flight *flight, unsigned worker)
+/* Releases the lock while the task runs. */
+static void run_task(struct cpu_pool *pool, struct flight *flight, unsigned task)
 {
     pthread_mutex_unlock(&pool->lock);
-    pool->engine->run(flight->workspace, worker);
+    pool->engine->run(flight->workspace, task);
     pthread_mutex_lock(&pool->lock);
-    if (++flight->finished == pool->plan.workers)
+    if (++flight->finished == pool->plan.tasks)
         begin_step(pool, flight, flight->step + 1);
 }
 
@@ -88,15 +88,15 @@ static void *run_thread(void *argument)
         setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 10);
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
-        struct flight *flight = oldest_wanting_worker(pool);
+        struct flight *flight = oldest_wanting_task(pool);
         if (!flight) {
             pthread_cond_wait(&pool->work_ready, &pool->lock);
             continue;
         }
-        unsigned worker = join_step(pool, flight);
-        if (oldest_wanting_worker(pool))
+        unsigned task = join_step(pool, flight);
+        if (oldest_wanting_task(pool))
             pthread_cond_broadcast(&pool->work_ready);
-        run_worker(pool, flight, worker);
+        run_task(pool, flight, task);
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -178,9 +178,9 @@ bool cpu_pool_submit(struct cpu_pool *pool, struct error *error, unsigned slot,
     pthread_mutex_lock(&pool->lock);
     flight->pending = true;
     pool->newest = slot;
-    while (quick && wants_worker(pool, flight))
-        run_worker(pool, flight, join_step(pool, flight));
-    if (oldest_wanting_worker(pool))
+    while (quick && wants_task(pool, flight))
+        run_task(pool, flight, join_step(pool, flight));
+    if (oldest_wanting_task(pool))
         pthread_cond_signal(&pool->work_ready);
     pthread_mutex_unlock(&pool->lock);
     return true;

@@ -32,7 +32,7 @@ static uint32_t run_length(const struct cpu_plan *plan)
 static void scan_plan(struct cpu_plan *plan)
 {
     plan->workspaces = DEPTH;
-    plan->workers = plan->threads;
+    plan->tasks = plan->threads;
     plan->quick = is_scrypt(plan) ? 1 : MYR_GR_QUICK;
     plan->shape.depth = DEPTH;
     plan->shape.batch = plan->threads * (is_scrypt(plan) ? SCRYPT_BATCH : plan->isa->myr_gr_batch);
@@ -67,9 +67,9 @@ static bool nonce_wins(const struct block_pow *pow, const struct gpu_batch *batc
     return block_target_met(&batch->target, &hash);
 }
 
-static void scan_run(void *workspace, unsigned worker)
+static void scan_run(void *workspace, unsigned task)
 {
-    (void)worker;
+    (void)task;
     struct scan *scan = workspace;
     const struct cpu_plan *plan = scan->plan;
     struct cpu_work *work = scan->work;

@@ -97,11 +97,11 @@ static bool read_table(struct table *table, struct error *error, const char *roo
     return !table->is_short || error_set(error, "out of memory");
 }
 
-static bool consult(struct table *table, struct node_error *error, struct session *session,
+static bool consult(struct table *table, struct node_error *error, struct upstream *upstream,
                     bool is_disputed)
 {
     struct error doubt;
-    if (!session_check_synced(session, &doubt, error))
+    if (!upstream_check_synced(upstream, &doubt, error))
         return false;
     for (size_t next = 0; next < table->count;) {
         struct row *rows[RPC_PLACES_MAX];
@@ -112,13 +112,13 @@ static bool consult(struct table *table, struct node_error *error, struct sessio
             const struct found_block *block = table->rows[next].block;
             rows[count] = &table->rows[next];
             blocks[count] = (struct chain_tip){.id = block->id, .height = block->height};
-            count += found_block_is_of(block, &session->key, session->endpoint->url);
+            count += found_block_is_of(block, &upstream->key, upstream->endpoint->url);
         }
-        if (!rpc_places(session->client, places, &error->failure, session->identity.tip.height,
+        if (!rpc_places(upstream->client, places, &error->failure, upstream->identity.tip.height,
                         blocks, count))
             return false;
         for (size_t i = 0; i < count; i++) {
-            rows[i]->outcome = outcome_at(&rows[i]->outcome, &places[i], session->chain.maturity);
+            rows[i]->outcome = outcome_at(&rows[i]->outcome, &places[i], upstream->chain.maturity);
             rows[i]->is_checked =
                 is_disputed ? places[i].standing == RPC_ON_CHAIN : outcome_is_known(&places[i]);
         }
@@ -142,10 +142,10 @@ static void check_table(struct table *table, const struct options *options)
                 &why,
                 "%s has declared another node's longer chain invalid, and is believed; see "
                 "both nodes' logs and versions",
-                best.sessions[i].endpoint->url);
-        if (!consult(table, &cause, &best.sessions[i], best.is_disputed[i]))
+                best.upstreams[i].endpoint->url);
+        if (!consult(table, &cause, &best.upstreams[i], best.is_disputed[i]))
             why = cause.failure.error;
-        rpc_close(best.sessions[i].client);
+        rpc_close(best.upstreams[i].client);
     }
     size_t unchecked = 0;
     for (size_t i = 0; i < table->count; i++)

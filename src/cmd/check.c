@@ -6,7 +6,7 @@
 #include "src/device/selftest.h"
 #include "src/journal/store.h"
 #include "src/node/endpoints.h"
-#include "src/node/session.h"
+#include "src/node/upstream.h"
 #include "src/status/outlook.h"
 #include "src/util/log.h"
 #include "src/util/print.h"
@@ -59,19 +59,19 @@ static bool report_error(struct check *check, const char *step, const struct nod
     return report(check, step, codes[error->kind], "%s", error->failure.error.text);
 }
 
-static bool check_contact(struct check *check, struct session *session)
+static bool check_contact(struct check *check, struct upstream *upstream)
 {
-    const struct rpc_endpoint *endpoint = session->endpoint;
+    const struct rpc_endpoint *endpoint = upstream->endpoint;
     struct node_error error;
-    bool ok = session_identify(session, &error);
+    bool ok = upstream_identify(upstream, &error);
     bool is_denied = !ok && error.failure.fault == RPC_DENIED;
     if (!ok && !is_denied && error.kind != NODE_FOREIGN)
         return report(check, "node", EXIT_NODE, "%s: %s", endpoint->url, error.failure.error.text);
-    report(check, "node", EXIT_DONE, "%s %s", endpoint->url, session->identity.subversion);
+    report(check, "node", EXIT_DONE, "%s %s", endpoint->url, upstream->identity.subversion);
     if (is_denied)
         return report_error(check, "credentials", &error);
     struct rpc_failure failure;
-    if (!rpc_may_submit(session->client, &failure))
+    if (!rpc_may_submit(upstream->client, &failure))
         report(check, "credentials", EXIT_NODE, "%s", failure.error.text);
     else if (endpoint->cookie_path[0])
         report(check, "credentials", EXIT_DONE, "the cookie %s", endpoint->cookie_path);
@@ -80,26 +80,26 @@ static bool check_contact(struct check *check, struct session *session)
                endpoint->password[0] ? "a password" : "none needed");
 
     if (ok && !check->chain.coin[0])
-        check->chain = session->key;
-    if (!ok || !session_check_chain(session, &error, &check->chain))
+        check->chain = upstream->key;
+    if (!ok || !upstream_check_chain(upstream, &error, &check->chain))
         return report_error(check, "chain", &error);
-    return report(check, "chain", EXIT_DONE, "%s, %s network", session->chain.title,
-                  session->key.network);
+    return report(check, "chain", EXIT_DONE, "%s, %s network", upstream->chain.title,
+                  upstream->key.network);
 }
 
-static void check_job(struct check *check, struct session *session, const struct block_job *job)
+static void check_job(struct check *check, struct upstream *upstream, const struct block_job *job)
 {
     struct node_error error;
     struct error remark;
-    report(check, "payout", EXIT_DONE, "%s", session_describe_payee(job).text);
-    if (session_check_work(session, &remark, &error, job) &&
-        session_check_turn(session, &error, &job->parent, job->height))
+    report(check, "payout", EXIT_DONE, "%s", upstream_describe_payee(job).text);
+    if (upstream_check_work(upstream, &remark, &error, job) &&
+        upstream_check_turn(upstream, &error, &job->parent, job->height))
         report(check, "template", EXIT_DONE, "%s at height %u, for %s; %s",
                job->pow.algorithm->name, job->height,
-               block_chain_amount(&session->chain, job->reward).text, remark.text);
+               block_chain_amount(&upstream->chain, job->reward).text, remark.text);
     else
         report_error(check, "template", &error);
-    if (session_check_proposal(session, &error, job))
+    if (upstream_check_proposal(upstream, &error, job))
         report(check, "proposal", EXIT_DONE,
                job->takes_proposals ? "the node has no objection to the block that adit builds"
                                     : "not tried: the node takes no proposals");
@@ -107,35 +107,35 @@ static void check_job(struct check *check, struct session *session, const struct
         report_error(check, "proposal", &error);
     if (!check->outlook.job) {
         check->outlook.job = block_job_hold(job);
-        check->outlook.chain = session->chain;
+        check->outlook.chain = upstream->chain;
         struct rpc_block_info tip;
-        if (rpc_block_info(session->client, &tip, &error.failure, &job->parent))
+        if (rpc_block_info(upstream->client, &tip, &error.failure, &job->parent))
             check->outlook.unit_work = tip.unit_work;
     }
 }
 
 /* A node's lag shows in its refusing a template, and a wrong payee only in the template. */
-static void check_work(struct check *check, struct session *session)
+static void check_work(struct check *check, struct upstream *upstream)
 {
     struct node_error sync;
     struct node_error payout;
     struct node_error fetch = {.is_about_payee = false};
     struct error doubt;
-    bool is_synced = session_check_synced(session, &doubt, &sync);
-    bool has_payout = session_check_payout(session, &payout);
-    json_t *template = has_payout ? session_fetch(session, &fetch) : NULL;
-    const struct block_job *job = template ? session_build(session, &fetch, template) : NULL;
+    bool is_synced = upstream_check_synced(upstream, &doubt, &sync);
+    bool has_payout = upstream_check_payout(upstream, &payout);
+    json_t *template = has_payout ? upstream_fetch(upstream, &fetch) : NULL;
+    const struct block_job *job = template ? upstream_build(upstream, &fetch, template) : NULL;
     json_decref(template);
     bool is_behind = has_payout && !job && fetch.kind == NODE_BEHIND;
 
     if (is_behind || !is_synced)
         report_error(check, "sync", is_behind ? &fetch : &sync);
     else
-        report(check, "sync", EXIT_DONE, "at height %u", session->identity.tip.height);
+        report(check, "sync", EXIT_DONE, "at height %u", upstream->identity.tip.height);
     if (!has_payout)
         report_error(check, "payout", &payout);
     else if (job)
-        check_job(check, session, job);
+        check_job(check, upstream, job);
     else if (!is_behind)
         report_error(check, fetch.is_about_payee ? "payout" : "template", &fetch);
     block_job_release(job);
@@ -151,12 +151,12 @@ static void check_nodes(struct check *check)
         return;
     }
     for (size_t i = 0; i < nodes.count; i++) {
-        struct session session;
-        if (!session_open(&session, &error, check->options, &nodes.endpoints[i]))
+        struct upstream upstream;
+        if (!upstream_open(&upstream, &error, check->options, &nodes.endpoints[i]))
             report(check, "node", EXIT_SYSTEM, "%s", error.text);
-        else if (check_contact(check, &session))
-            check_work(check, &session);
-        rpc_close(session.client);
+        else if (check_contact(check, &upstream))
+            check_work(check, &upstream);
+        rpc_close(upstream.client);
     }
 }
 

@@ -2,7 +2,7 @@
  *
  *   poller      follows a node's tip, and makes a job of each template     src/node
  *               The table of nodes publishes the job of the best node.     src/work/jobs.h
- *   worker      searches that job on a device, under the supervisor        src/device
+ *   device      searches that job, under the supervisor                    src/device
  *   server      hands it to other miners, by Stratum                       src/stratum
  *               Each result is a share, and passes one judge.              src/work/share.h
  *   writer      puts a share that is a block in the journal                src/journal

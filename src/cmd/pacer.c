@@ -36,24 +36,24 @@ static struct tip *find_tip(const struct block_id *id)
 }
 
 /* Called with the lock. */
-static void choose_pace(const struct session *session)
+static void choose_pace(const struct upstream *upstream)
 {
     pacer.has_pace = true;
-    pacer.pace = pace_choose(session->options, &session->chain);
-    if (pacer.pace.interval > 0 && !session->options->interval.is_set)
+    pacer.pace = pace_choose(upstream->options, &upstream->chain);
+    if (pacer.pace.interval > 0 && !upstream->options->interval.is_set)
         log_info("on this test network, mining only while the tip is at least %s old; --interval "
                  "changes that",
                  format_duration(pacer.pace.interval).text);
 }
 
-static bool learn_tip(struct node_error *error, struct session *session, struct tip *tip,
+static bool learn_tip(struct node_error *error, struct upstream *upstream, struct tip *tip,
                       const json_t *template)
 {
     struct rpc_block_info info = {.time = UINT32_MAX};
-    if (!rpc_block_info(session->client, &info, &error->failure, &tip->id) &&
+    if (!rpc_block_info(upstream->client, &info, &error->failure, &tip->id) &&
         !rpc_is_unoffered(&error->failure))
         return node_error_from_call(error);
-    if (session->options->max_difficulty > 0 && info.unit_work == 0)
+    if (upstream->options->max_difficulty > 0 && info.unit_work == 0)
         return node_error_set(error, NODE_MISCONFIGURED,
                               "--max-difficulty needs the difficulty from getblockheader, which "
                               "this node does not give");
@@ -64,21 +64,21 @@ static bool learn_tip(struct node_error *error, struct session *session, struct 
     return true;
 }
 
-bool pacer_read_template(struct miner *miner, struct node_error *error, struct session *session,
+bool pacer_read_template(struct miner *miner, struct node_error *error, struct upstream *upstream,
                          json_t *template)
 {
     (void)miner;
     struct tip tip = {.id = template_parent(template), .seen = clock_now()};
     pthread_mutex_lock(&pacer.lock);
     if (!pacer.has_pace)
-        choose_pace(session);
+        choose_pace(upstream);
     const struct pace pace = pacer.pace;
     const struct tip *known = find_tip(&tip.id);
     tip = known ? *known : tip;
     pthread_mutex_unlock(&pacer.lock);
 
     bool needs_header = pace.interval > 0 || pace.max_difficulty > 0;
-    if (!known && needs_header && !learn_tip(error, session, &tip, template))
+    if (!known && needs_header && !learn_tip(error, upstream, &tip, template))
         return false;
     tip.waited = clock_now() - tip.seen;
     tip.idle_count = template_extension(template) && !template_extension_is_used(template);

@@ -5,7 +5,7 @@
 
 /* Learns what a job does not tell: the time of its parent, and the node's unit of difficulty. */
 MUST_USE bool pacer_read_template(struct miner *miner, struct node_error *error,
-                                  struct session *session, json_t *template);
+                                  struct upstream *upstream, json_t *template);
 
 bool pacer_is_paused(struct miner *miner, struct error *why, const struct job *job);
 

@@ -13,7 +13,7 @@
 enum {
     RESTARTS_MAX = 3,   /* before a device is retired */
     FAULT_RESET = 3600, /* seconds of sound work after which its faults are forgotten */
-    HANDOVER_MAX = 10,  /* seconds for old workers to free their memory before new ones start */
+    HANDOVER_MAX = 10,  /* seconds for old threads to free their memory before new ones start */
 };
 
 static const double TICK = 0.1;
@@ -23,12 +23,12 @@ static const double RESTART_DELAYS[RESTARTS_MAX + 1] = {0, 0.2, 1, 5}; /* by num
 struct entry {
     struct device device;
     struct thermal *thermal;
-    struct worker *worker; /* or NULL */
-    bool is_wanted;        /* for the present work */
+    struct device_thread *thread; /* or NULL */
+    bool is_wanted;               /* for the present work */
     enum device_state state;
     unsigned faults;
     uint64_t restarts;
-    double since; /* when its worker started, or failed */
+    double since; /* when its thread started, or failed */
 };
 
 struct supervisor {
@@ -43,18 +43,19 @@ struct supervisor {
     double look_due;
 };
 
-static void await_workers(struct supervisor *supervisor, double seconds)
+static void await_threads(struct supervisor *supervisor, double seconds)
 {
     double deadline = clock_now() + seconds;
     for (size_t i = 0; i < GPU_DEVICES_MAX && clock_now() < deadline;) {
         struct error error;
         pthread_mutex_lock(&supervisor->lock);
-        struct worker *worker = supervisor->entries[i].worker;
-        if (worker)
-            worker_dismiss(worker);
-        enum worker_health health = worker ? worker_check(worker, &error) : WORKER_ENDED;
+        struct device_thread *thread = supervisor->entries[i].thread;
+        if (thread)
+            device_thread_dismiss(thread);
+        enum device_thread_health health =
+            thread ? device_thread_check(thread, &error) : DEVICE_THREAD_ENDED;
         pthread_mutex_unlock(&supervisor->lock);
-        if (health == WORKER_ENDED || health == WORKER_FAILED)
+        if (health == DEVICE_THREAD_ENDED || health == DEVICE_THREAD_FAILED)
             i++;
         else
             clock_sleep(0.001);
@@ -91,12 +92,12 @@ static bool start_devices(struct supervisor *supervisor, const struct job *job)
     }
 
     supervisor->files_listed = supervisor->is_cpu_alone ? 0 : gpu_count_device_files();
-    await_workers(supervisor, HANDOVER_MAX);
+    await_threads(supervisor, HANDOVER_MAX);
     pthread_mutex_lock(&supervisor->lock);
     for (size_t i = 0; i < supervisor->count; i++) {
         struct entry *entry = &supervisor->entries[i];
-        worker_release(entry->worker);
-        entry->worker = NULL;
+        device_thread_release(entry->thread);
+        entry->thread = NULL;
         entry->is_wanted = false;
         entry->faults = 0;
         entry->state = DEVICE_IDLE;
@@ -112,8 +113,8 @@ static bool start_devices(struct supervisor *supervisor, const struct job *job)
 
 static void note_fault(struct entry *entry, const struct error *error)
 {
-    worker_release(entry->worker);
-    entry->worker = NULL;
+    device_thread_release(entry->thread);
+    entry->thread = NULL;
     entry->faults = clock_now() > entry->since + FAULT_RESET ? 1 : entry->faults + 1;
     entry->since = clock_now();
     if (entry->faults > RESTARTS_MAX) {
@@ -130,24 +131,25 @@ static void note_fault(struct entry *entry, const struct error *error)
 static void supervise(struct supervisor *supervisor, struct entry *entry)
 {
     struct error error;
-    if (!entry->worker) {
+    if (!entry->thread) {
         if (clock_now() < entry->since + RESTART_DELAYS[entry->faults])
             return;
         entry->since = clock_now();
-        entry->worker = worker_start(&error, supervisor->miner, &entry->device, &supervisor->pow);
+        entry->thread =
+            device_thread_start(&error, supervisor->miner, &entry->device, &supervisor->pow);
     }
-    switch (entry->worker ? worker_check(entry->worker, &error) : WORKER_FAILED) {
-    case WORKER_STARTING:
+    switch (entry->thread ? device_thread_check(entry->thread, &error) : DEVICE_THREAD_FAILED) {
+    case DEVICE_THREAD_STARTING:
         entry->state = entry->faults ? DEVICE_RESTARTING : DEVICE_STARTING;
         break;
-    case WORKER_MINING:
+    case DEVICE_THREAD_MINING:
         entry->state = DEVICE_MINING;
         break;
-    case WORKER_IDLE:
-    case WORKER_ENDED:
+    case DEVICE_THREAD_IDLE:
+    case DEVICE_THREAD_ENDED:
         entry->state = entry->device.is_too_hot ? DEVICE_TOO_HOT : DEVICE_IDLE;
         break;
-    case WORKER_FAILED:
+    case DEVICE_THREAD_FAILED:
         note_fault(entry, &error);
         break;
     }
@@ -260,5 +262,5 @@ size_t supervisor_describe(struct supervisor *supervisor,
 
 void supervisor_finish(struct supervisor *supervisor, double seconds)
 {
-    await_workers(supervisor, seconds);
+    await_threads(supervisor, seconds);
 }

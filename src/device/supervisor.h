@@ -41,5 +41,5 @@ MUST_USE struct supervisor *supervisor_start(struct error *error, struct miner *
 size_t supervisor_describe(struct supervisor *supervisor,
                            struct device_status devices[GPU_DEVICES_MAX]);
 
-/* After jobs_end: gives the workers up to `seconds` to judge their batches in flight. */
+/* After jobs_end: gives the threads up to `seconds` to judge their batches in flight. */
 void supervisor_finish(struct supervisor *supervisor, double seconds);

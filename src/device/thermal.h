@@ -4,7 +4,7 @@
 #pragma once
 
 #include "gpu/sensors.h"
-#include "src/device/worker.h"
+#include "src/device/device_thread.h"
 
 struct thermal;
 

@@ -1,10 +1,11 @@
-/* A worker's rules about time, as pure functions of it. */
+/* A device thread's rules about time, as pure functions of it. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A worker counts the steps that it begins: these two, and then a batch or a short wait each. */
+/* A device thread counts the steps that it begins: these two, and then a batch or a short wait
+ * each. */
 enum {
     STEP_OPEN,
     STEP_SELFTEST,
@@ -17,7 +18,7 @@ struct hang_check {
     double checked, waited, slowest;
 };
 
-/* Whether the worker has been at `step` for too long. Call it about ten times a second: a longer
+/* Whether the thread has been at `step` for too long. Call it about ten times a second: a longer
  * gap means that the whole process was suspended, and does not count. */
 bool hang_check_fails(struct hang_check *check, uint64_t step, double now);
 

@@ -95,7 +95,7 @@ void nodes_tick(struct nodes *nodes)
     publish_and_unlock(nodes);
 }
 
-bool nodes_adopt(struct nodes *nodes, size_t node, const struct session *session)
+bool nodes_adopt(struct nodes *nodes, size_t node, const struct upstream *upstream)
 {
     pthread_mutex_lock(&nodes->lock);
     for (size_t i = 0; i < node; i++)
@@ -103,7 +103,7 @@ bool nodes_adopt(struct nodes *nodes, size_t node, const struct session *session
             pthread_cond_wait(&nodes->changed, &nodes->lock);
     bool is_first = !nodes->has_chain;
     if (is_first) {
-        nodes->chain = (struct nodes_chain){session->chain, session->key};
+        nodes->chain = (struct nodes_chain){upstream->chain, upstream->key};
         nodes->has_chain = true;
         pthread_cond_broadcast(&nodes->changed);
     }

@@ -4,7 +4,7 @@
 
 #include "rpc/notify.h"
 #include "src/node/endpoints.h"
-#include "src/node/session.h"
+#include "src/node/upstream.h"
 #include "src/work/jobs.h"
 
 struct nodes;
@@ -25,9 +25,9 @@ struct nodes_chain {
     struct chain_key key;
 };
 
-/* Makes the session's chain the run's if there is none yet, and then returns true. Waits until the
+/* Makes the upstream's chain the run's if there is none yet, and then returns true. Waits until the
  * nodes that are preferred to `node` have had their chance. */
-bool nodes_adopt(struct nodes *nodes, size_t node, const struct session *session);
+bool nodes_adopt(struct nodes *nodes, size_t node, const struct upstream *upstream);
 
 /* NULL until a chain is adopted. After that it never changes. */
 const struct nodes_chain *nodes_chain(struct nodes *nodes);

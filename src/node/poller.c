@@ -18,8 +18,8 @@ struct poller {
     struct nodes *nodes;
     size_t node;
     const struct job_source *source;
-    struct session session;
-    struct rpc_client *second; /* for the tip, while the session's connection is busy */
+    struct upstream upstream;
+    struct rpc_client *second; /* for the tip, while the upstream's connection is busy */
     struct longpoll *longpoll; /* or NULL */
     struct retry retry;
     struct forks forks;
@@ -46,7 +46,7 @@ struct poller {
 
 static const char *url(const struct poller *poller)
 {
-    return poller->session.endpoint->url;
+    return poller->upstream.endpoint->url;
 }
 
 static bool keep_waiting(void *context)
@@ -90,26 +90,26 @@ static const char *article(const char *title)
 
 static bool identify(struct poller *poller, struct node_error *error)
 {
-    struct session *session = &poller->session;
+    struct upstream *upstream = &poller->upstream;
     double asked = clock_now();
-    if (!session_identify(session, error))
+    if (!upstream_identify(upstream, error))
         return false;
     poller->retry.has_answered = true;
-    if (nodes_adopt(poller->nodes, poller->node, session))
+    if (nodes_adopt(poller->nodes, poller->node, upstream))
         log_info("%s is %s%s node on the %s network, at height %u", url(poller),
-                 article(session->chain.title), session->chain.title, session->key.network,
-                 session->identity.tip.height);
-    if (!session_check_chain(session, error, &nodes_chain(poller->nodes)->key))
+                 article(upstream->chain.title), upstream->chain.title, upstream->key.network,
+                 upstream->identity.tip.height);
+    if (!upstream_check_chain(upstream, error, &nodes_chain(poller->nodes)->key))
         return false;
-    poller->tip = session->identity.tip;
+    poller->tip = upstream->identity.tip;
     nodes_report_tip(poller->nodes, poller->node, &poller->tip, asked);
-    if (!session_check_payout(session, error))
+    if (!upstream_check_payout(upstream, error))
         return false;
-    if (poller->connections != rpc_connections(session->client)) {
+    if (poller->connections != rpc_connections(upstream->client)) {
         poller->must_subscribe = true;
         poller->may_submit = false;
     }
-    poller->connections = rpc_connections(session->client);
+    poller->connections = rpc_connections(upstream->client);
     poller->identified = clock_now();
     return true;
 }
@@ -119,18 +119,18 @@ static bool identify(struct poller *poller, struct node_error *error)
 static bool is_continuous(struct poller *poller, const struct block_job *job)
 {
     const struct block_job *last = poller->job;
-    if (!last || poller->connections != rpc_connections(poller->session.client))
+    if (!last || poller->connections != rpc_connections(poller->upstream.client))
         return false;
     bool is_recent = clock_now() < poller->identified + IDENTITY_AGE;
     if (block_id_equal(&job->parent, &last->parent))
         return is_recent;
-    if (job->height != last->height + 1 || poller->session.identity.blocks_missing)
+    if (job->height != last->height + 1 || poller->upstream.identity.blocks_missing)
         return false;
     if (nodes_is_own_tip(poller->nodes, poller->node, &job->parent))
         return is_recent;
     struct rpc_header tip;
     struct rpc_failure failure;
-    return rpc_header(poller->session.client, &tip, &failure, &job->parent) &&
+    return rpc_header(poller->upstream.client, &tip, &failure, &job->parent) &&
            block_id_equal(&tip.parent, &last->parent);
 }
 
@@ -141,10 +141,10 @@ static bool learn_tip(struct poller *poller, struct node_error *error, const str
     if (block_id_equal(&poller->tip.id, &job->parent))
         return true;
     if (nodes_count(poller->nodes) > 1 &&
-        !rpc_header(poller->session.client, &header, &error->failure, &job->parent))
+        !rpc_header(poller->upstream.client, &header, &error->failure, &job->parent))
         return node_error_from_call(error);
     poller->tip = (struct chain_tip){job->parent, job->height - 1, header.work};
-    sync_note_height(&poller->session.progress, poller->tip.height, clock_now());
+    sync_note_height(&poller->upstream.progress, poller->tip.height, clock_now());
     return true;
 }
 
@@ -153,17 +153,17 @@ static void learn_tip_age(struct poller *poller, const struct block_job *job)
 {
     struct rpc_header tip;
     struct rpc_failure failure;
-    if (!poller->job && poller->session.chain.network == BLOCK_MAIN && job->height > 1 &&
-        rpc_header(poller->session.client, &tip, &failure, &job->parent) && tip.time)
-        sync_note_age(&poller->session.progress, (double)job->time - tip.time, clock_now());
+    if (!poller->job && poller->upstream.chain.network == BLOCK_MAIN && job->height > 1 &&
+        rpc_header(poller->upstream.client, &tip, &failure, &job->parent) && tip.time)
+        sync_note_age(&poller->upstream.progress, (double)job->time - tip.time, clock_now());
 }
 
 /* Nothing is hashed for a node until it has approved a block of this kind. */
 static bool prove(struct poller *poller, struct node_error *error, const struct block_job *job)
 {
     struct error remark;
-    if (!session_check_work(&poller->session, &remark, error, job) ||
-        !session_check_proposal(&poller->session, error, job))
+    if (!upstream_check_work(&poller->upstream, &remark, error, job) ||
+        !upstream_check_proposal(&poller->upstream, error, job))
         return false;
     log_debug("%s: %s", url(poller), remark.text);
     poller->is_proven = true;
@@ -173,10 +173,10 @@ static bool prove(struct poller *poller, struct node_error *error, const struct 
 /* Nor for one that would not take the block. A short run on regtest learns that from its first. */
 static bool check_submission(struct poller *poller, struct node_error *error)
 {
-    struct session *session = &poller->session;
-    if (!poller->miner->policy->is_service && session->chain.network == BLOCK_REGTEST)
+    struct upstream *upstream = &poller->upstream;
+    if (!poller->miner->policy->is_service && upstream->chain.network == BLOCK_REGTEST)
         return true;
-    poller->may_submit = poller->may_submit || rpc_may_submit(session->client, &error->failure) ||
+    poller->may_submit = poller->may_submit || rpc_may_submit(upstream->client, &error->failure) ||
                          node_error_from_call(error);
     return poller->may_submit;
 }
@@ -192,7 +192,7 @@ static bool check_payee(struct poller *poller, struct node_error *error,
 
 static void announce(struct poller *poller, const struct block_job *job, bool is_news)
 {
-    struct error payee = session_describe_payee(job);
+    struct error payee = upstream_describe_payee(job);
     if (strcmp(payee.text, poller->payee.text) != 0) {
         log_write(job->payee == BLOCK_PAYEE_SHIELDED ? LOG_LEVEL_WARN : LOG_LEVEL_INFO, "%s: %s",
                   url(poller), payee.text);
@@ -203,15 +203,16 @@ static void announce(struct poller *poller, const struct block_job *job, bool is
     log_write(miner_log_level(poller->miner, is_news ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG),
               "work for height %u on %s: %s, %zu transactions, %s", job->height,
               block_display(job->parent.bytes).text, job->pow.algorithm->name,
-              job->transaction_count, block_chain_amount(&poller->session.chain, job->reward).text);
+              job->transaction_count,
+              block_chain_amount(&poller->upstream.chain, job->reward).text);
 }
 
 static void subscribe(struct poller *poller)
 {
     char announced[RPC_URL_MAX];
-    struct session *session = &poller->session;
+    struct upstream *upstream = &poller->upstream;
     const char *address = poller->node == 0 ? poller->miner->options->zmq : NULL;
-    if (!address && rpc_notify_announced(session->client, announced, session->endpoint))
+    if (!address && rpc_notify_announced(upstream->client, announced, upstream->endpoint))
         address = announced;
     poller->must_subscribe = false;
     if (!address || strcmp(address, poller->zmq) == 0)
@@ -230,7 +231,7 @@ static void ask_unit(struct poller *poller, const struct block_id *tip)
     struct rpc_block_info info;
     struct rpc_failure failure;
     start_watching(poller, tip);
-    if (rpc_block_info(poller->session.client, &info, &failure, tip) && info.unit_work > 0)
+    if (rpc_block_info(poller->upstream.client, &info, &failure, tip) && info.unit_work > 0)
         nodes_report_unit_work(poller->nodes, info.unit_work);
     stop_watching(poller);
     poller->has_asked_unit = !poller->is_overtaken;
@@ -239,15 +240,15 @@ static void ask_unit(struct poller *poller, const struct block_id *tip)
 static bool report(struct poller *poller, struct node_error *error, const struct block_job *block,
                    double asked)
 {
-    struct session *session = &poller->session;
+    struct upstream *upstream = &poller->upstream;
     const struct block_job *last = poller->job;
     bool is_new_tip = !last || !block_id_equal(&block->parent, &last->parent);
     bool was_proven = poller->is_proven && last && block_pow_equal(&block->pow, &last->pow);
     struct error doubt;
     learn_tip_age(poller, block);
-    if (!learn_tip(poller, error, block) || !session_check_synced(session, &doubt, error) ||
+    if (!learn_tip(poller, error, block) || !upstream_check_synced(upstream, &doubt, error) ||
         !check_payee(poller, error, block) ||
-        !session_check_turn(session, error, &block->parent, block->height) ||
+        !upstream_check_turn(upstream, error, &block->parent, block->height) ||
         (!was_proven && !prove(poller, error, block)) || !check_submission(poller, error))
         return false;
     struct job *job = job_new(block, poller->source, poller->node);
@@ -257,7 +258,7 @@ static bool report(struct poller *poller, struct node_error *error, const struct
     if (!last)
         announce(poller, block, true); /* whom it pays comes before any hashing */
     bool is_in_use = nodes_report_job(poller->nodes, job, &poller->tip,
-                                      session->identity.subversion, doubt.text, asked);
+                                      upstream->identity.subversion, doubt.text, asked);
     job_release(job);
     if (last)
         announce(poller, block, is_new_tip && is_in_use);
@@ -273,10 +274,10 @@ static bool report(struct poller *poller, struct node_error *error, const struct
     if (!poller->has_asked_unit && poller->miner->policy->is_service)
         ask_unit(poller, &block->parent);
     if (poller->is_overtaken || !was_proven || !is_new_tip ||
-        session->chain.network == BLOCK_REGTEST)
+        upstream->chain.network == BLOCK_REGTEST)
         return true;
     start_watching(poller, &block->parent);
-    bool ok = session_check_proposal(session, error, block);
+    bool ok = upstream_check_proposal(upstream, error, block);
     stop_watching(poller);
     return ok;
 }
@@ -290,7 +291,7 @@ static bool stale_template(struct node_error *error)
 
 static bool ask_tip(struct poller *poller, struct block_id *tip, struct node_error *error)
 {
-    return rpc_tip(poller->session.client, tip, &error->failure) || node_error_from_call(error);
+    return rpc_tip(poller->upstream.client, tip, &error->failure) || node_error_from_call(error);
 }
 
 /* A node that has just been failing may be serving an old template. */
@@ -313,7 +314,7 @@ static json_t *fetch(struct poller *poller, struct node_error *error, const stru
         return template;
     json_decref(template);
     start_watching(poller, tip);
-    template = session_fetch(&poller->session, error);
+    template = upstream_fetch(&poller->upstream, error);
     stop_watching(poller);
     return template;
 }
@@ -325,8 +326,8 @@ static const struct block_job *make_job(struct poller *poller, struct node_error
     json_t *template = fetch(poller, error, tip);
     const struct block_job *job = NULL;
     if (template && (!policy->edit_template ||
-                     policy->edit_template(poller->miner, error, &poller->session, template)))
-        job = session_build(&poller->session, error, template);
+                     policy->edit_template(poller->miner, error, &poller->upstream, template)))
+        job = upstream_build(&poller->upstream, error, template);
     json_decref(template);
     return job;
 }
@@ -414,7 +415,7 @@ static void check_forks(struct poller *poller)
     if (poller->identified == 0)
         return;
     start_watching(poller, &poller->tip.id);
-    forks_check(&poller->forks, poller->nodes, poller->node, poller->session.client,
+    forks_check(&poller->forks, poller->nodes, poller->node, poller->upstream.client,
                 &poller->tip.id);
     stop_watching(poller);
 }
@@ -455,10 +456,10 @@ bool poller_start(struct error *error, struct miner *miner, size_t node,
     const struct rpc_endpoint *endpoint = nodes_endpoint(miner->nodes, node);
     *poller =
         (struct poller){.miner = miner, .nodes = miner->nodes, .node = node, .source = source};
-    if (!session_open(&poller->session, error, options, endpoint) ||
+    if (!upstream_open(&poller->upstream, error, options, endpoint) ||
         !(poller->second = rpc_open(error, endpoint, options->rpc_timeout)) ||
         (options->longpoll && !(poller->longpoll = longpoll_start(error, miner->nodes, node))))
         return false;
-    rpc_on_wait(poller->session.client, keep_waiting, poller);
+    rpc_on_wait(poller->upstream.client, keep_waiting, poller);
     return thread_start(error, "poller", run, poller);
 }

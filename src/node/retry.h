@@ -2,7 +2,7 @@
  * functions. */
 #pragma once
 
-#include "src/node/session.h"
+#include "src/node/upstream.h"
 #include "src/util/exit_code.h"
 
 /* Starts zeroed. */

@@ -8,23 +8,24 @@ static const double IDENTITY_AGE = 0.25;
 /* Only a node of the run's chain may judge its blocks. */
 static bool check_chain(struct attempt_link *link, struct node_error *error)
 {
-    struct session *session = &link->session;
-    bool ok = session_identify(session, error) && session_check_chain(session, error, link->chain);
+    struct upstream *upstream = &link->upstream;
+    bool ok =
+        upstream_identify(upstream, error) && upstream_check_chain(upstream, error, link->chain);
     link->identified = ok ? clock_now() : 0;
-    link->connections = rpc_connections(session->client);
+    link->connections = rpc_connections(upstream->client);
     return ok;
 }
 
 static bool is_identified(const struct attempt_link *link)
 {
     return link->identified != 0 && clock_now() < link->identified + IDENTITY_AGE &&
-           link->connections == rpc_connections(link->session.client);
+           link->connections == rpc_connections(link->upstream.client);
 }
 
 static bool locate(struct attempt_link *link, struct rpc_place *place, struct node_error *error,
                    const struct found_block *block)
 {
-    return rpc_place(link->session.client, place, &error->failure, &block->id, block->height) ||
+    return rpc_place(link->upstream.client, place, &error->failure, &block->id, block->height) ||
            node_error_from_call(error);
 }
 
@@ -46,8 +47,8 @@ static bool send_block(struct attempt_link *link, struct answer *answer, struct 
                        const struct found_block *block)
 {
     struct rpc_block solved = {block->id, block->parent, block->height, block->hex, block->workid};
-    double timed_out = clock_now() + link->session.options->rpc_timeout;
-    return rpc_submit(link->session.client, &answer->verdict, &answer->reason, &error->failure,
+    double timed_out = clock_now() + link->upstream.options->rpc_timeout;
+    return rpc_submit(link->upstream.client, &answer->verdict, &answer->reason, &error->failure,
                       &solved) ||
            (clock_now() >= timed_out && judge_by_chain(link, answer, block)) ||
            node_error_from_call(error);

@@ -1,12 +1,12 @@
 /* The calls of one attempt at a node. They block for as long as the node does. */
 #pragma once
 
-#include "src/node/session.h"
+#include "src/node/upstream.h"
 #include "src/submit/queue.h"
 
 /* One thread's connection to one node. */
 struct attempt_link {
-    struct session session;
+    struct upstream upstream;
     const struct chain_key *chain; /* the run's */
     double identified;             /* when the node was last seen to be of the run's chain; or 0 */
     unsigned long connections;     /* the client's count at that time */

@@ -86,7 +86,7 @@ static struct answer submit(struct sender *sender, const struct attempt *attempt
                               answer.verdict == RPC_ACCEPTED ? &block->id : NULL))
         answer.kind = answer.kind == ANSWER_VERDICT ? ANSWER_OFF_CHAIN : ANSWER_NOT_SENT;
 
-    const char *url = sender->link.session.endpoint->url;
+    const char *url = sender->link.upstream.endpoint->url;
     struct block_display id = block_display(block->id.bytes);
     bool was_failing = atomic_exchange(&submitter->senders[sender->node].is_failing, !ok);
     if (!ok)
@@ -112,7 +112,7 @@ static void make_attempt(struct sender *sender, const struct attempt *attempt)
             log_debug("cannot check on past blocks: %s", error.failure.error.text);
         pthread_mutex_lock(&submitter->lock);
         queue_report_audit(&submitter->queue, attempt, ok ? &place : NULL,
-                           sender->link.session.chain.maturity, clock_now());
+                           sender->link.upstream.chain.maturity, clock_now());
     } else {
         struct answer answer = submit(sender, attempt);
         pthread_mutex_lock(&submitter->lock);
@@ -130,7 +130,7 @@ static void *run_sender(void *argument)
     struct submitter *submitter = sender->submitter;
     struct senders *senders = &submitter->senders[sender->node];
     double hang_up = CLOCK_NEVER;
-    rpc_on_connected(sender->link.session.client, await_record, sender);
+    rpc_on_connected(sender->link.upstream.client, await_record, sender);
     pthread_mutex_lock(&submitter->lock);
     for (;;) {
         struct attempt attempt;
@@ -147,7 +147,7 @@ static void *run_sender(void *argument)
             hang_up = clock_now() + LINGER;
         } else if (clock_now() >= hang_up) {
             pthread_mutex_unlock(&submitter->lock);
-            rpc_hang_up(sender->link.session.client);
+            rpc_hang_up(sender->link.upstream.client);
             pthread_mutex_lock(&submitter->lock);
             hang_up = CLOCK_NEVER;
         } else {
@@ -165,10 +165,10 @@ static bool add_sender(struct submitter *submitter, struct error *error, size_t 
         return error_set(error, "out of memory");
     sender->submitter = submitter;
     sender->node = node;
-    if (!session_open(&sender->link.session, error, submitter->miner->options,
-                      nodes_endpoint(submitter->miner->nodes, node)) ||
+    if (!upstream_open(&sender->link.upstream, error, submitter->miner->options,
+                       nodes_endpoint(submitter->miner->nodes, node)) ||
         !thread_start(error, "submitter", run_sender, sender)) {
-        rpc_close(sender->link.session.client);
+        rpc_close(sender->link.upstream.client);
         free(sender);
         return false;
     }

@@ -20,7 +20,7 @@ struct tally {
     unsigned runs[SEATS], pieces[SEATS];
 };
 
-static atomic_uint endless_workers;
+static atomic_uint endless_tasks;
 
 static void *tally_create(const struct cpu_plan *plan)
 {
@@ -31,26 +31,26 @@ static void *tally_create(const struct cpu_plan *plan)
 static bool tally_begin(void *workspace, struct cpu_work *work, unsigned step)
 {
     struct tally *tally = workspace;
-    unsigned pieces = 0, workers_run_once = 0;
-    for (unsigned worker = 0; worker < SEATS; worker++) {
-        pieces += tally->pieces[worker];
-        workers_run_once += tally->runs[worker] == 1;
+    unsigned pieces = 0, tasks_run_once = 0;
+    for (unsigned task = 0; task < SEATS; task++) {
+        pieces += tally->pieces[task];
+        tasks_run_once += tally->runs[task] == 1;
     }
-    if (step > 0 && pieces == PIECES && workers_run_once == SEATS)
+    if (step > 0 && pieces == PIECES && tasks_run_once == SEATS)
         cpu_work_add(work, &work->first_nonce, NULL, 1);
     *tally = (struct tally){.work = work};
     return step < work->batch.count;
 }
 
-static void tally_run(void *workspace, unsigned worker)
+static void tally_run(void *workspace, unsigned task)
 {
     struct tally *tally = workspace;
     bool endless = tally->work->batch.count == ENDLESS;
-    endless_workers += endless;
-    tally->runs[worker]++;
+    endless_tasks += endless;
+    tally->runs[task]++;
     uint32_t piece;
     while (cpu_work_take(tally->work, &piece, &tally->next_piece, endless ? UINT32_MAX : PIECES)) {
-        tally->pieces[worker]++;
+        tally->pieces[task]++;
         if (endless || piece % 16 == 0)
             usleep(1);
     }
@@ -60,7 +60,7 @@ static struct cpu_pool *make_pool(unsigned threads)
 {
     static const struct cpu_engine engine = {
         .create = tally_create, .destroy = free, .begin = tally_begin, .run = tally_run};
-    struct cpu_plan plan = {.threads = threads, .workspaces = 2, .workers = SEATS, .quick = 2};
+    struct cpu_plan plan = {.threads = threads, .workspaces = 2, .tasks = SEATS, .quick = 2};
     plan.pow.algorithm = block_algorithm_find("myr-gr");
     plan.shape.depth = DEPTH;
     struct cpu_pool *pool = cpu_pool_create(&engine, &plan);
@@ -107,10 +107,10 @@ static void closing_abandons_work_in_hand_and_starts_no_more(void **state)
     struct error error;
     for (unsigned slot = 0; slot < DEPTH; slot++)
         assert_true(cpu_pool_submit(pool, &error, slot, &(struct gpu_batch){.count = ENDLESS}));
-    while (endless_workers < 4)
+    while (endless_tasks < 4)
         usleep(100);
     cpu_pool_destroy(pool);
-    assert_int_equal(endless_workers, 4);
+    assert_int_equal(endless_tasks, 4);
 }
 
 int main(void)

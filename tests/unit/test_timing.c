@@ -3,8 +3,8 @@
 
 static double now = 1000;
 
-/* Checks a worker that stays at `step`, and returns after how many seconds it counts as hung; or
- * `seconds`. */
+/* Checks a device thread that stays at `step`, and returns after how many seconds it counts as
+ * hung; or `seconds`. */
 static double watch(struct hang_check *check, uint64_t step, int seconds)
 {
     for (int tenths = 0; tenths < 10 * seconds; tenths++)

@@ -59,8 +59,8 @@ static struct cpu_geometry geometry_for(const struct block_algorithm *algorithm)
     return geometry;
 }
 
-/* The largest level, and each worker's spares and part-filled pages of two levels. */
-static uint32_t page_count(const struct cpu_geometry *geometry, unsigned workers)
+/* The largest level, and each task's spares and part-filled pages of two levels. */
+static uint32_t page_count(const struct cpu_geometry *geometry, unsigned tasks)
 {
     uint32_t most = 0;
     for (unsigned level = 0; level < geometry->k; level++) {
@@ -68,7 +68,7 @@ static uint32_t page_count(const struct cpu_geometry *geometry, unsigned workers
         uint32_t pages = level_capacity(geometry, level) / per_page;
         most = MAX(most, pages);
     }
-    return 1 + most + workers * (2 * cpu_bucket_count(geometry) + CPU_SPARES_MAX);
+    return 1 + most + tasks * (2 * cpu_bucket_count(geometry) + CPU_SPARES_MAX);
 }
 
 /* Deals out one allocation. With no `base` it only adds up the size. */
@@ -84,17 +84,17 @@ static void *carve(struct arena *arena, size_t count, size_t size)
     return start;
 }
 
-static struct cpu_worker carve_worker(struct arena *arena, const struct cpu_solver *solver)
+static struct cpu_task carve_task(struct arena *arena, const struct cpu_solver *solver)
 {
     const struct cpu_geometry *geometry = &solver->geometry;
-    struct cpu_worker worker = {0};
-    for (size_t i = 0; i < COUNT_OF(worker.ends); i++)
-        worker.ends[i] = carve(arena, cpu_bucket_count(geometry), sizeof(uint32_t));
+    struct cpu_task task = {0};
+    for (size_t i = 0; i < COUNT_OF(task.ends); i++)
+        task.ends[i] = carve(arena, cpu_bucket_count(geometry), sizeof(uint32_t));
     uint32_t slots = bucket_capacity(geometry, geometry->k - 1);
-    worker.latest = carve(arena, cpu_key_count(geometry), sizeof(uint16_t));
-    worker.items = carve(arena, slots, CPU_ITEM_SPAN);
-    worker.pairs = carve(arena, slots, sizeof(uint32_t));
-    return worker;
+    task.latest = carve(arena, cpu_key_count(geometry), sizeof(uint16_t));
+    task.items = carve(arena, slots, CPU_ITEM_SPAN);
+    task.pairs = carve(arena, slots, sizeof(uint32_t));
+    return task;
 }
 
 /* The solver itself starts the arena, so freeing it frees everything. */
@@ -104,11 +104,11 @@ static struct cpu_solver *carve_solver(struct arena *arena, const struct cpu_pla
     const struct cpu_geometry *geometry = &solver.geometry;
     struct cpu_solver *home = carve(arena, 1, sizeof solver);
 
-    solver.workers = carve(arena, plan->workers, sizeof(struct cpu_worker));
-    for (unsigned i = 0; i < plan->workers; i++) {
-        struct cpu_worker worker = carve_worker(arena, &solver);
+    solver.tasks = carve(arena, plan->tasks, sizeof(struct cpu_task));
+    for (unsigned i = 0; i < plan->tasks; i++) {
+        struct cpu_task task = carve_task(arena, &solver);
         if (home)
-            solver.workers[i] = worker;
+            solver.tasks[i] = task;
     }
     for (unsigned level = 0; level < geometry->k; level++) {
         uint32_t slots = bucket_capacity(geometry, level);
@@ -117,7 +117,7 @@ static struct cpu_solver *carve_solver(struct arena *arena, const struct cpu_pla
         solver.levels[level].links = carve(arena, positions, CPU_LINK_SIZE);
         solver.levels[level].earlier = carve(arena, positions, sizeof(uint16_t));
     }
-    solver.pages.count = page_count(geometry, plan->workers);
+    solver.pages.count = page_count(geometry, plan->tasks);
     solver.pages.previous = carve(arena, solver.pages.count, sizeof(uint32_t));
     solver.pages.free = carve(arena, solver.pages.count, sizeof(uint32_t));
     arena->used = howmany(arena->used, CPU_PAGE_SIZE) * CPU_PAGE_SIZE;
@@ -145,7 +145,7 @@ static void solver_plan(struct cpu_plan *plan)
     unsigned team = MAX(tuning->team, howmany(plan->threads, GPU_DEPTH_MAX));
     unsigned teams = howmany(plan->threads, team), queued = MIN(teams, tuning->queued);
     plan->workspaces = teams;
-    plan->workers = howmany(plan->threads, teams);
+    plan->tasks = howmany(plan->threads, teams);
     plan->quick = tuning->quick;
     plan->shape.depth = MIN(teams + queued, GPU_DEPTH_MAX);
     plan->shape.batch = tuning->batch;
@@ -186,17 +186,17 @@ static bool solver_begin(void *workspace, struct cpu_work *work, unsigned step)
     return step / steps_a_nonce < work->batch.count;
 }
 
-static void solver_run(void *workspace, unsigned worker)
+static void solver_run(void *workspace, unsigned task)
 {
     struct cpu_solver *solver = workspace;
-    uint32_t *ends = solver->workers[worker].ends[solver->step % 2];
+    uint32_t *ends = solver->tasks[task].ends[solver->step % 2];
     for (uint32_t bucket = 0; bucket < cpu_bucket_count(&solver->geometry); bucket++)
         ends[bucket] = CPU_CHAIN_EMPTY;
     if (solver->step == 0) {
-        solver->workers[worker].spares.count = 0;
-        solver->plan->isa->leaves(solver, worker);
+        solver->tasks[task].spares.count = 0;
+        solver->plan->isa->leaves(solver, task);
     } else {
-        solver->plan->isa->collide(solver, worker);
+        solver->plan->isa->collide(solver, task);
     }
 }
 

@@ -59,7 +59,7 @@ struct cpu_level {
 };
 
 /* What one thread needs for itself. */
-struct cpu_worker {
+struct cpu_task {
     _Alignas(CPU_CACHE_LINE) uint32_t *ends[2]; /* its chain for each bucket: even, odd levels */
     struct cpu_spares spares;
 
@@ -72,7 +72,7 @@ struct cpu_worker {
 struct cpu_solver {
     const struct cpu_plan *plan;
     struct cpu_geometry geometry;
-    struct cpu_worker *workers;
+    struct cpu_task *tasks;
 
     struct cpu_work *work;
     uint32_t nonce;

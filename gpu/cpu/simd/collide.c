@@ -13,10 +13,10 @@ enum {
 typedef uint8_t narrow_item __attribute__((vector_size(NARROW)));
 typedef uint8_t wide_item __attribute__((vector_size(CPU_ITEM_SPAN)));
 
-/* One worker's view of a step. */
+/* One task's view of a step. */
 struct round {
     struct cpu_solver *solver;
-    struct cpu_worker *worker;
+    struct cpu_task *task;
     unsigned level; /* of the items read */
     uint32_t item_size, page_items;
     uint32_t shrink; /* how much shorter the items written are */
@@ -29,13 +29,13 @@ struct round {
     unsigned gap_bits;
 };
 
-/* A walk over one bucket's pages, through the chains of all workers. */
+/* A walk over one bucket's pages, through the chains of all tasks. */
 struct walk {
-    uint32_t bucket, next_worker;
+    uint32_t bucket, next_task;
     uint32_t page, items; /* page 0 before the first and after the last */
 };
 
-static struct round round_for(struct cpu_solver *solver, unsigned worker)
+static struct round round_for(struct cpu_solver *solver, unsigned task)
 {
     const struct cpu_geometry *geometry = &solver->geometry;
     unsigned level = solver->step - 1;
@@ -44,7 +44,7 @@ static struct round round_for(struct cpu_solver *solver, unsigned worker)
     unsigned bits_left = geometry->n - next_digit / 8 * 8;
     return (struct round){
         .solver = solver,
-        .worker = &solver->workers[worker],
+        .task = &solver->tasks[task],
         .level = level,
         .item_size = cpu_item_size(geometry, level),
         .page_items = cpu_page_items(cpu_item_size(geometry, level)),
@@ -65,8 +65,8 @@ static const uint8_t *turn_page(const struct round *round, struct walk *walk)
     const struct cpu_solver *solver = round->solver;
     walk->page = walk->page ? solver->pages.previous[walk->page] : 0;
     walk->items = round->page_items;
-    while (!walk->page && walk->next_worker < solver->plan->workers) {
-        uint32_t end = solver->workers[walk->next_worker++].ends[round->level % 2][walk->bucket];
+    while (!walk->page && walk->next_task < solver->plan->tasks) {
+        uint32_t end = solver->tasks[walk->next_task++].ends[round->level % 2][walk->bucket];
         walk->page = end / CPU_PAGE_SIZE;
         walk->items = end % CPU_PAGE_SIZE / round->item_size;
     }
@@ -85,9 +85,9 @@ INLINE size_t gather(const struct round *shared, uint32_t bucket, size_t width)
 {
     const struct round round = *shared;
     const struct cpu_level *level = &round.solver->levels[round.level];
-    uint32_t *links = level->links + bucket * level->slots, *pairs = round.worker->pairs;
-    uint16_t *earlier = level->earlier + bucket * level->slots, *latest = round.worker->latest;
-    uint8_t *items = round.worker->items;
+    uint32_t *links = level->links + bucket * level->slots, *pairs = round.task->pairs;
+    uint16_t *earlier = level->earlier + bucket * level->slots, *latest = round.task->latest;
+    uint8_t *items = round.task->items;
 
     struct walk here = {.bucket = bucket}, ahead = here;
     for (unsigned i = 0; i < PAGES_AHEAD; i++) {
@@ -116,7 +116,7 @@ INLINE size_t gather(const struct round *shared, uint32_t bucket, size_t width)
         }
         uint32_t done = here.page;
         item = turn_page(shared, &here);
-        cpu_pages_release(&round.solver->pages, &round.worker->spares, done);
+        cpu_pages_release(&round.solver->pages, &round.task->spares, done);
     }
     return count;
 }
@@ -152,9 +152,9 @@ INLINE size_t join(const struct round *shared, const uint16_t *earlier, size_t c
                    size_t width, bool last)
 {
     const struct round round = *shared;
-    const struct writer writer = writer_for(round.solver, round.worker);
-    const uint8_t *items = round.worker->items;
-    uint32_t *kept = round.worker->pairs;
+    const struct writer writer = writer_for(round.solver, round.task);
+    const uint8_t *items = round.task->items;
+    uint32_t *kept = round.task->pairs;
     for (const uint32_t *pair = kept, *end = pair + count; pair < end; pair++) {
         size_t slot = *pair >> SLOT_BITS, partner = (uint16_t)*pair;
         uint32_t further = earlier[partner];
@@ -172,7 +172,7 @@ INLINE size_t join(const struct round *shared, const uint16_t *earlier, size_t c
             store_word(item, link);
         }
     }
-    return (size_t)(kept - round.worker->pairs);
+    return (size_t)(kept - round.task->pairs);
 }
 
 INLINE void collide(const struct round *round, size_t width, bool last)
@@ -189,9 +189,9 @@ INLINE void collide(const struct round *round, size_t width, bool last)
     }
 }
 
-void VARIANT(cpu_collide)(struct cpu_solver *solver, unsigned worker)
+void VARIANT(cpu_collide)(struct cpu_solver *solver, unsigned task)
 {
-    const struct round round = round_for(solver, worker);
+    const struct round round = round_for(solver, task);
     if (solver->step == solver->geometry.k)
         collide(&round, NARROW, true);
     else if (round.item_size - round.shrink <= NARROW)

@@ -22,7 +22,7 @@ INLINE uint32_t load_bits(const uint8_t *bytes)
     return __builtin_bswap32(load_word(bytes));
 }
 
-/* Appends to one worker's chains of the level that the current step makes. */
+/* Appends to one task's chains of the level that the current step makes. */
 struct writer {
     uint8_t *bytes;
     uint32_t *ends;
@@ -31,14 +31,14 @@ struct writer {
     struct cpu_spares *spares;
 };
 
-INLINE struct writer writer_for(struct cpu_solver *solver, struct cpu_worker *worker)
+INLINE struct writer writer_for(struct cpu_solver *solver, struct cpu_task *task)
 {
     return (struct writer){
         .bytes = solver->pages.bytes,
-        .ends = worker->ends[solver->step % 2],
+        .ends = task->ends[solver->step % 2],
         .item_size = cpu_item_size(&solver->geometry, solver->step),
         .pages = &solver->pages,
-        .spares = &worker->spares,
+        .spares = &task->spares,
     };
 }
 

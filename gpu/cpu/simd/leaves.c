@@ -11,7 +11,7 @@ enum {
     LANES = VECTOR_SIZE / 8,
     GROUP = WAYS * LANES,
     DIGEST_SIZE = 64,
-    PIECE = 2048, /* digests that a worker takes at once */
+    PIECE = 2048, /* digests that a task takes at once */
 };
 
 /* What all of a nonce's digests share: the state after the first block, and the input's end. */
@@ -107,11 +107,11 @@ INLINE void cut_group(struct writer writer, struct cpu_geometry geometry, const 
     }
 }
 
-void VARIANT(cpu_leaves)(struct cpu_solver *solver, unsigned worker)
+void VARIANT(cpu_leaves)(struct cpu_solver *solver, unsigned task)
 {
     const struct prefix prefix = prefix_for(solver);
     const struct cpu_geometry geometry = solver->geometry;
-    const struct writer writer = writer_for(solver, &solver->workers[worker]);
+    const struct writer writer = writer_for(solver, &solver->tasks[task]);
     uint32_t total = howmany(cpu_leaf_count(&geometry), leaves_a_digest(&geometry));
 
     /* The copy of a leaf starts before its hash and ends after it, hence a margin on each side. */

@@ -22,7 +22,7 @@ static const double CONFIRM_INTERVAL = 0.1;
 struct branch {
     struct miner *miner;
     const struct options *options;
-    struct session session;
+    struct upstream upstream;
     struct retry retry;
     struct mempool_check mempool;
     struct seeded_search seeded;
@@ -69,7 +69,7 @@ static bool insist(struct branch *branch, bool (*step)(struct branch *, struct n
         nodes_report_error(branch->miner->nodes, 0, &error, code);
         log_write(code != EXIT_DONE ? LOG_LEVEL_ERROR
                                     : (is_news ? LOG_LEVEL_WARN : LOG_LEVEL_DEBUG),
-                  "%s: %s", branch->session.endpoint->url, error.failure.error.text);
+                  "%s: %s", branch->upstream.endpoint->url, error.failure.error.text);
         if (code != EXIT_DONE)
             jobs_end(branch->miner->jobs, code);
         else
@@ -80,17 +80,17 @@ static bool insist(struct branch *branch, bool (*step)(struct branch *, struct n
 
 static bool begin(struct branch *branch, struct node_error *error)
 {
-    struct session *session = &branch->session;
+    struct upstream *upstream = &branch->upstream;
     const struct options_parent *named = &branch->options->parent;
     struct plan_parent *parent = &branch->parent;
     struct error doubt;
-    if (!session_identify(session, error) || !plan_check(error, session) ||
-        !session_check_payout(session, error) || !session_check_synced(session, &doubt, error))
+    if (!upstream_identify(upstream, error) || !plan_check(error, upstream) ||
+        !upstream_check_payout(upstream, error) || !upstream_check_synced(upstream, &doubt, error))
         return false;
-    nodes_adopt(branch->miner->nodes, 0, session);
-    parent->id = named->is_set ? named->id : session->identity.tip.id;
-    branch->takes_mempool = block_id_equal(&parent->id, &session->identity.tip.id);
-    if (rpc_block_info(session->client, &parent->info, &error->failure, &parent->id))
+    nodes_adopt(branch->miner->nodes, 0, upstream);
+    parent->id = named->is_set ? named->id : upstream->identity.tip.id;
+    branch->takes_mempool = block_id_equal(&parent->id, &upstream->identity.tip.id);
+    if (rpc_block_info(upstream->client, &parent->info, &error->failure, &parent->id))
         return true;
     if (rpc_refused_with(&error->failure, RPC_CODE_NOT_FOUND) ||
         rpc_refused_with(&error->failure, RPC_CODE_BAD_PARAMETER))
@@ -101,27 +101,27 @@ static bool begin(struct branch *branch, struct node_error *error)
 
 static bool plan(struct branch *branch, struct node_error *error)
 {
-    struct session *session = &branch->session;
-    if (!branch->template && !(branch->template = session_fetch(session, error)))
+    struct upstream *upstream = &branch->upstream;
+    if (!branch->template && !(branch->template = upstream_fetch(upstream, error)))
         return false;
     json_t *template = json_copy(branch->template);
     const struct block_job *block = NULL;
-    if (plan_block(&branch->mempool, error, session, template, &branch->parent, shared.done,
+    if (plan_block(&branch->mempool, error, upstream, template, &branch->parent, shared.done,
                    branch->takes_mempool))
-        block = session_build(session, error, template);
+        block = upstream_build(upstream, error, template);
     json_decref(template);
 
     /* On regtest a block costs no more than its proposal, so the first stands for the rest. */
-    bool is_new = !branch->block || session->chain.network != BLOCK_REGTEST;
-    if (!block || !session_check_turn(session, error, &block->parent, block->height) ||
-        (is_new && !session_check_proposal(session, error, block))) {
+    bool is_new = !branch->block || upstream->chain.network != BLOCK_REGTEST;
+    if (!block || !upstream_check_turn(upstream, error, &block->parent, block->height) ||
+        (is_new && !upstream_check_proposal(upstream, error, block))) {
         block_job_release(block);
         json_decref(branch->template);
         branch->template = NULL;
         return false;
     }
     if (!branch->block)
-        log_info("%s: %s", session->endpoint->url, session_describe_payee(block).text);
+        log_info("%s: %s", upstream->endpoint->url, upstream_describe_payee(block).text);
     block_job_release(branch->block);
     branch->block = block;
     return true;
@@ -149,7 +149,7 @@ static struct block_share await_share(struct branch *branch, const struct job *j
     pthread_mutex_lock(&shared.lock);
     shared.job = job->id;
     pthread_mutex_unlock(&shared.lock);
-    nodes_report_job(nodes, job, &parent, branch->session.identity.subversion, "", clock_now());
+    nodes_report_job(nodes, job, &parent, branch->upstream.identity.subversion, "", clock_now());
     for (;;) {
         pthread_mutex_lock(&shared.lock);
         if (shared.job)
@@ -196,7 +196,7 @@ static bool solve(struct branch *branch)
 static bool send_block(struct branch *branch, struct node_error *error)
 {
     static const char *const stored[] = {"", "inconclusive", "duplicate", "duplicate-inconclusive"};
-    struct rpc_client *client = branch->session.client;
+    struct rpc_client *client = branch->upstream.client;
     json_t *result = rpc_call(client, &error->failure, "submitblock", "\"%s\"", branch->hex);
     if (!result && !rpc_refused_with(&error->failure, RPC_CODE_UNDECODABLE))
         return node_error_from_call(error);
@@ -221,7 +221,7 @@ static bool send_block(struct branch *branch, struct node_error *error)
 static bool check_branch(struct branch *branch, struct node_error *error)
 {
     struct rpc_invalid_tips invalid;
-    if (!rpc_invalid_tips(branch->session.client, &invalid, &error->failure))
+    if (!rpc_invalid_tips(branch->upstream.client, &invalid, &error->failure))
         return node_error_from_call(error);
     for (size_t i = 0; i < invalid.count; i++)
         if (block_id_equal(&invalid.tips[i].id, &branch->id))
@@ -272,7 +272,8 @@ static bool start_thread(struct miner *miner, struct error *error)
 {
     static struct branch branch;
     branch = (struct branch){.miner = miner, .options = miner->options};
-    return session_open(&branch.session, error, miner->options, nodes_endpoint(miner->nodes, 0)) &&
+    return upstream_open(&branch.upstream, error, miner->options,
+                         nodes_endpoint(miner->nodes, 0)) &&
            thread_start(error, "branch", run, &branch);
 }
 

@@ -189,12 +189,12 @@ static bool add(struct choice *choice, json_t *list, const char *given)
     return json_object_set(choice->chosen, id, item) == 0;
 }
 
-static bool replace(struct node_error *error, struct session *session, json_t *template,
+static bool replace(struct node_error *error, struct upstream *upstream, json_t *template,
                     const struct options_transactions *wanted, const struct block_id *fork)
 {
     /* The node has checked what it offers, but only for its tip. */
     bool takes_offers = wanted->count && !fork;
-    struct choice choice = {session->client,
+    struct choice choice = {upstream->client,
                             error,
                             takes_offers ? template_index(template) : NULL,
                             json_object(),
@@ -239,10 +239,10 @@ static bool has_exactly(const json_t *template, const struct options_transaction
     return json_array_size(list) == wanted->count;
 }
 
-bool choose_transactions(struct node_error *error, struct session *session, json_t *template,
+bool choose_transactions(struct node_error *error, struct upstream *upstream, json_t *template,
                          const struct options_transactions *wanted, const struct block_id *fork)
 {
-    const char *option = session->options->empty ? "--empty" : "--tx";
+    const char *option = upstream->options->empty ? "--empty" : "--tx";
     if (template_has_coinbase(template))
         return has_exactly(template, wanted) ||
                node_error_set(error, NODE_MISCONFIGURED,
@@ -254,5 +254,5 @@ bool choose_transactions(struct node_error *error, struct session *session, json
                               "%s cannot be met while an MWEB transaction waits: only the node can "
                               "make an MWEB block",
                               option);
-    return replace(error, session, template, wanted, fork);
+    return replace(error, upstream, template, wanted, fork);
 }

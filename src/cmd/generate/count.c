@@ -40,12 +40,12 @@ static struct {
     size_t node; /* that accepted the last */
 } run = {.lock = PTHREAD_MUTEX_INITIALIZER, .judged = PTHREAD_COND_INITIALIZER};
 
-static bool check_ends(struct session *session, enum exit_code *code, struct rpc_failure *failure)
+static bool check_ends(struct upstream *upstream, enum exit_code *code, struct rpc_failure *failure)
 {
     *code = EXIT_DONE;
     for (size_t i = 0; i < run.end_count && *code == EXIT_DONE; i++) {
         struct rpc_place place;
-        if (!rpc_place(session->client, &place, failure, &run.ends[i].id, run.ends[i].height))
+        if (!rpc_place(upstream->client, &place, failure, &run.ends[i].id, run.ends[i].height))
             return false;
         if (place.standing != RPC_ON_CHAIN) {
             log_error("a reorganisation has removed block %s, and perhaps some printed before it; "
@@ -60,20 +60,20 @@ static bool check_ends(struct session *session, enum exit_code *code, struct rpc
 static void *confirm(void *argument)
 {
     struct miner *miner = argument;
-    struct session session;
+    struct upstream upstream;
     struct rpc_failure failure;
     enum exit_code code = EXIT_SYSTEM;
     double deadline = clock_now() + POLICY_GIVE_UP_AFTER;
-    bool ok = session_open(&session, &failure.error, miner->options,
-                           nodes_endpoint(miner->nodes, run.node));
-    for (unsigned failures = 1; ok && !check_ends(&session, &code, &failure); failures++) {
+    bool ok = upstream_open(&upstream, &failure.error, miner->options,
+                            nodes_endpoint(miner->nodes, run.node));
+    for (unsigned failures = 1; ok && !check_ends(&upstream, &code, &failure); failures++) {
         code = EXIT_NODE;
         ok = clock_now() < deadline;
         clock_sleep(clock_backoff(failures));
     }
     if (!ok)
         log_error("cannot confirm that the blocks are still on the chain: %s", failure.error.text);
-    rpc_close(session.client);
+    rpc_close(upstream.client);
     jobs_end(miner->jobs, code);
     return NULL;
 }
@@ -214,7 +214,7 @@ static void before_poll(struct miner *miner)
     pthread_mutex_unlock(&run.lock);
 }
 
-static bool edit_template(struct miner *miner, struct node_error *error, struct session *session,
+static bool edit_template(struct miner *miner, struct node_error *error, struct upstream *upstream,
                           json_t *template)
 {
     static struct mempool_check checks[OPTIONS_URLS_MAX]; /* each is its poller's own */
@@ -228,9 +228,9 @@ static bool edit_template(struct miner *miner, struct node_error *error, struct 
     pthread_mutex_unlock(&run.lock);
     if (is_unsure)
         return node_error_set(error, NODE_PAUSED, "a found block awaits its verdict");
-    size_t node = (size_t)(session->endpoint - nodes_endpoint(miner->nodes, 0));
+    size_t node = (size_t)(upstream->endpoint - nodes_endpoint(miner->nodes, 0));
     return done == miner->options->block_count ||
-           plan_transactions(&checks[node], error, session, template, done);
+           plan_transactions(&checks[node], error, upstream, template, done);
 }
 
 /* Ends the run if it has waited too long for a verdict. */

@@ -50,9 +50,10 @@ static json_int_t capacity(const json_t *template)
     return (limit - RESERVED_WEIGHT) / WEIGHT_PER_BYTE;
 }
 
-static bool read_mempool(struct mempool *mempool, struct node_error *error, struct session *session)
+static bool read_mempool(struct mempool *mempool, struct node_error *error,
+                         struct upstream *upstream)
 {
-    mempool->entries = rpc_call(session->client, &error->failure, "getrawmempool", "true");
+    mempool->entries = rpc_call(upstream->client, &error->failure, "getrawmempool", "true");
     /* An extension block does not list its transactions, but their fees tell. */
     json_int_t fees = 0;
     const char *id;
@@ -102,10 +103,10 @@ static const char *find_new(const struct mempool *mempool)
 }
 
 /* Only on regtest is the mempool small enough, and the wait long enough, to ask for its details. */
-static bool may_be_old(bool *is_old, struct node_error *error, struct session *session,
+static bool may_be_old(bool *is_old, struct node_error *error, struct upstream *upstream,
                        const json_t *template)
 {
-    json_t *ids = rpc_call(session->client, &error->failure, "getrawmempool", "%s", "");
+    json_t *ids = rpc_call(upstream->client, &error->failure, "getrawmempool", "%s", "");
     *is_old = !ids;
     if (!ids)
         return rpc_is_unoffered(&error->failure) || node_error_from_call(error);
@@ -115,8 +116,8 @@ static bool may_be_old(bool *is_old, struct node_error *error, struct session *s
         *is_old = id && !json_object_get(mempool.offered, id);
     }
     bool ok = true;
-    if (*is_old && session->chain.network == BLOCK_REGTEST) {
-        ok = read_mempool(&mempool, error, session);
+    if (*is_old && upstream->chain.network == BLOCK_REGTEST) {
+        ok = read_mempool(&mempool, error, upstream);
         *is_old = !json_is_object(mempool.entries) || find_new(&mempool);
     }
     json_decref(ids);
@@ -128,13 +129,13 @@ static bool may_be_old(bool *is_old, struct node_error *error, struct session *s
 /* A template's time follows the node's clock only between its bounds, and `uptime` always does.
  * `is_exact` tells whether a reading that stays the same means anything. */
 static bool read_clock(struct node_clock *clock, bool *is_exact, struct node_error *error,
-                       struct session *session, json_t *template)
+                       struct upstream *upstream, json_t *template)
 {
     double asked = clock_now();
-    json_t *uptime = rpc_call(session->client, &error->failure, "uptime", "%s", "");
+    json_t *uptime = rpc_call(upstream->client, &error->failure, "uptime", "%s", "");
     if (!uptime && !rpc_is_unoffered(&error->failure))
         return node_error_from_call(error);
-    json_t *next = session_fetch(session, error);
+    json_t *next = upstream_fetch(upstream, error);
     json_int_t time = template_number(next, "curtime");
     *is_exact = uptime || (time > template_number(next, "mintime") &&
                            time != template_number(next, "maxtime"));
@@ -151,7 +152,7 @@ static bool read_clock(struct node_clock *clock, bool *is_exact, struct node_err
 
 /* The long poll's id changes whenever a node makes a template of another mempool. */
 static bool await_renewal(struct mempool_check *check, struct node_error *error,
-                          struct session *session, json_t *template)
+                          struct upstream *upstream, json_t *template)
 {
     char old[256];
     snprintf(old, sizeof old, "%s", template_text(template, "longpollid"));
@@ -159,7 +160,7 @@ static bool await_renewal(struct mempool_check *check, struct node_error *error,
     struct node_clock clock = {0};
     double deadline = clock_now() + WAIT_MAX;
     bool is_exact = false;
-    while (read_clock(&clock, &is_exact, error, session, template)) {
+    while (read_clock(&clock, &is_exact, error, upstream, template)) {
         if (strncmp(old, template_text(template, "longpollid"), sizeof old - 1) != 0 ||
             clock.last >= clock.first + CACHE_SECONDS)
             check->state = MEMPOOL_RENEWED;
@@ -188,7 +189,7 @@ static int by_fee_rate(const void *a, const void *b)
 
 /* A new list of transactions, in the making. */
 struct filling {
-    struct session *session;
+    struct upstream *upstream;
     const struct mempool *mempool;
     json_t *list;
     json_t *taken;   /* by id */
@@ -209,7 +210,7 @@ static bool take(struct filling *filling, struct node_error *error, const char *
 
     json_t *item = json_incref(json_object_get(filling->mempool->offered, id));
     if (!item) {
-        json_t *hex = rpc_call(filling->session->client, &error->failure, "getrawtransaction",
+        json_t *hex = rpc_call(filling->upstream->client, &error->failure, "getrawtransaction",
                                "\"%.64s\"", id);
         if (!hex)
             return node_error_from_call(error);
@@ -222,8 +223,8 @@ static bool take(struct filling *filling, struct node_error *error, const char *
 
 /* As the node would: the best packages first, while they fit. Those that the template has and the
  * mempool no longer does were replaced. */
-static bool refill(const struct mempool *mempool, struct node_error *error, struct session *session,
-                   json_t *template)
+static bool refill(const struct mempool *mempool, struct node_error *error,
+                   struct upstream *upstream, json_t *template)
 {
     struct candidate *candidates = calloc(json_object_size(mempool->entries), sizeof *candidates);
     if (!candidates)
@@ -238,7 +239,7 @@ static bool refill(const struct mempool *mempool, struct node_error *error, stru
     }
     qsort(candidates, count, sizeof *candidates, by_fee_rate);
 
-    struct filling filling = {session, mempool, json_array(), json_object(), capacity(template)};
+    struct filling filling = {upstream, mempool, json_array(), json_object(), capacity(template)};
     bool ok = true;
     for (size_t i = 0; i < count && ok; i++) {
         entry = json_object_get(mempool->entries, candidates[i].id);
@@ -265,35 +266,35 @@ static bool give_up(struct node_error *error, bool is_last, const char *obstacle
 }
 
 /* A template that the node would reject is the graver fault, and has a remedy of its own. */
-static bool is_approved(struct node_error *error, struct session *session, const json_t *template)
+static bool is_approved(struct node_error *error, struct upstream *upstream, const json_t *template)
 {
-    const struct block_job *job = session_build(session, error, template);
-    bool ok = job && session_check_proposal(session, error, job);
+    const struct block_job *job = upstream_build(upstream, error, template);
+    bool ok = job && upstream_check_proposal(upstream, error, job);
     block_job_release(job);
     return ok;
 }
 
-static bool add_missing(struct node_error *error, struct session *session, json_t *template,
+static bool add_missing(struct node_error *error, struct upstream *upstream, json_t *template,
                         bool is_last)
 {
     if (template_has_coinbase(template))
-        return is_approved(error, session, template) &&
+        return is_approved(error, upstream, template) &&
                give_up(error, is_last, "adit cannot add to a block whose coinbase the node builds");
     struct mempool mempool = {.template = template, .offered = template_index(template)};
-    bool ok = read_mempool(&mempool, error, session);
+    bool ok = read_mempool(&mempool, error, upstream);
     if (!ok && rpc_is_unoffered(&error->failure))
         ok = give_up(error, is_last, "it does not allow getrawmempool");
     else if (ok && !mempool.has_all_extension)
         ok = give_up(error, is_last, "adit cannot add to an MWEB block");
     else if (ok && find_new(&mempool))
-        ok = refill(&mempool, error, session, template);
+        ok = refill(&mempool, error, upstream, template);
     json_decref(mempool.offered);
     json_decref(mempool.entries);
     return ok;
 }
 
 bool mempool_complete(struct mempool_check *check, struct node_error *error,
-                      struct session *session, json_t *template, bool is_last)
+                      struct upstream *upstream, json_t *template, bool is_last)
 {
     struct block_id parent = template_parent(template);
     if (check->state == MEMPOOL_STUCK && !block_id_equal(&parent, &check->parent))
@@ -301,10 +302,10 @@ bool mempool_complete(struct mempool_check *check, struct node_error *error,
     if (check->state == MEMPOOL_UNCHECKED) {
         bool is_old;
         check->parent = parent;
-        if (!may_be_old(&is_old, error, session, template) ||
-            (is_old && !await_renewal(check, error, session, template)))
+        if (!may_be_old(&is_old, error, upstream, template) ||
+            (is_old && !await_renewal(check, error, upstream, template)))
             return false;
         check->state = is_old ? check->state : MEMPOOL_RENEWED;
     }
-    return check->state == MEMPOOL_RENEWED || add_missing(error, session, template, is_last);
+    return check->state == MEMPOOL_RENEWED || add_missing(error, upstream, template, is_last);
 }

@@ -3,7 +3,7 @@
  * never. */
 #pragma once
 
-#include "src/node/session.h"
+#include "src/node/upstream.h"
 
 /* What is known of one node. Starts zeroed. */
 struct mempool_check {
@@ -19,4 +19,4 @@ struct mempool_check {
 /* Replaces an old template with the node's next, which may take seconds, or else adds what it
  * lacks. If neither can be done, that is a failure for the run's last block. */
 MUST_USE bool mempool_complete(struct mempool_check *check, struct node_error *error,
-                               struct session *session, json_t *template, bool is_last);
+                               struct upstream *upstream, json_t *template, bool is_last);

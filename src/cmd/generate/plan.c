@@ -17,12 +17,12 @@ const char *plan_detour(const struct options *options)
     return options->seed.is_set ? "--seed" : NULL;
 }
 
-bool plan_check(struct node_error *error, const struct session *session)
+bool plan_check(struct node_error *error, const struct upstream *upstream)
 {
-    return session->chain.network != BLOCK_MAIN ||
+    return upstream->chain.network != BLOCK_MAIN ||
            node_error_set(error, NODE_MISCONFIGURED,
                           "%s is for tests: on a main network it could waste a block",
-                          plan_detour(session->options));
+                          plan_detour(upstream->options));
 }
 
 static const struct options_transactions *named(const struct options *options, uint64_t done)
@@ -31,40 +31,40 @@ static const struct options_transactions *named(const struct options *options, u
 }
 
 bool plan_transactions(struct mempool_check *check, struct node_error *error,
-                       struct session *session, json_t *template, uint64_t done)
+                       struct upstream *upstream, json_t *template, uint64_t done)
 {
-    const struct options *options = session->options;
+    const struct options *options = upstream->options;
     bool is_last = done + 1 >= options->block_count || options->no_submit;
     if (!options->empty && !options->transactions.count)
-        return mempool_complete(check, error, session, template, is_last);
+        return mempool_complete(check, error, upstream, template, is_last);
     /* A node that builds the coinbase must have chosen the named transactions itself. */
     const struct options_transactions *wanted = named(options, done);
     return (!wanted->count || !template_has_coinbase(template) ||
-            mempool_complete(check, error, session, template, false)) &&
-           choose_transactions(error, session, template, wanted, NULL);
+            mempool_complete(check, error, upstream, template, false)) &&
+           choose_transactions(error, upstream, template, wanted, NULL);
 }
 
 /* What only the node can work out, and only for its tip; or NULL. */
-static const char *find_obstacle(const struct session *session, const json_t *template)
+static const char *find_obstacle(const struct upstream *upstream, const json_t *template)
 {
     if (template_has_coinbase(template))
         return "builds the coinbase";
     if (template_extension(template))
         return "builds the MWEB block";
-    return session->chain.network == BLOCK_REGTEST ? NULL : "tells this network's difficulty";
+    return upstream->chain.network == BLOCK_REGTEST ? NULL : "tells this network's difficulty";
 }
 
-static bool check_fork(struct node_error *error, const struct session *session,
+static bool check_fork(struct node_error *error, const struct upstream *upstream,
                        const json_t *template, const char *what)
 {
-    const char *obstacle = find_obstacle(session, template);
+    const char *obstacle = find_obstacle(upstream, template);
     return !obstacle ||
            node_error_set(error, NODE_MISCONFIGURED,
                           "%s, but the node %s, and only for a block on its tip", what, obstacle);
 }
 
 /* A node tells the subsidy up to the height of its next block. Claiming none is always valid. */
-static bool find_subsidy(json_int_t *subsidy, struct node_error *error, struct session *session,
+static bool find_subsidy(json_int_t *subsidy, struct node_error *error, struct upstream *upstream,
                          const json_t *template, json_int_t height)
 {
     json_int_t next = template_number(template, "height");
@@ -76,7 +76,7 @@ static bool find_subsidy(json_int_t *subsidy, struct node_error *error, struct s
     if (height >= next)
         return true;
     json_t *stats =
-        rpc_call(session->client, &error->failure, "getblockstats", "%lld,[\"subsidy\"]", height);
+        rpc_call(upstream->client, &error->failure, "getblockstats", "%lld,[\"subsidy\"]", height);
     *subsidy = template_number(stats, "subsidy");
     bool ok = stats;
     json_decref(stats);
@@ -94,16 +94,17 @@ static bool set_members(struct node_error *error, json_t *template, json_t *memb
 }
 
 /* The difficulty stays, as it does on regtest. The chain's own eras give an Equihash size. */
-static bool move(struct node_error *error, struct session *session, json_t *template,
+static bool move(struct node_error *error, struct upstream *upstream, json_t *template,
                  const struct plan_parent *parent, uint64_t done)
 {
     json_int_t height = (json_int_t)parent->info.height + 1;
     json_int_t subsidy;
-    if (!check_fork(error, session, template, "the block's parent is not the node's tip") ||
-        !choose_transactions(error, session, template, named(session->options, done), &parent->id))
+    if (!check_fork(error, upstream, template, "the block's parent is not the node's tip") ||
+        !choose_transactions(error, upstream, template, named(upstream->options, done),
+                             &parent->id))
         return false;
     json_int_t fees = template_fees(template);
-    if (!find_subsidy(&subsidy, error, session, template, height))
+    if (!find_subsidy(&subsidy, error, upstream, template, height))
         return false;
     json_object_del(template, "equihashn");
     json_object_del(template, "capabilities"); /* a proposal must be on the tip */
@@ -135,21 +136,21 @@ static bool set_time(struct node_error *error, const struct options *options, js
     return set_members(error, template, json_pack("{s:I}", "curtime", time));
 }
 
-bool plan_block(struct mempool_check *check, struct node_error *error, struct session *session,
+bool plan_block(struct mempool_check *check, struct node_error *error, struct upstream *upstream,
                 json_t *template, const struct plan_parent *parent, uint64_t done,
                 bool takes_mempool)
 {
-    const struct options *options = session->options;
+    const struct options *options = upstream->options;
     if (options->no_submit && options->block_count > 1 &&
-        !check_fork(error, session, template, "--no-submit is asked for several blocks"))
+        !check_fork(error, upstream, template, "--no-submit is asked for several blocks"))
         return false;
     struct block_id tip = template_parent(template);
     bool ok;
     if (!block_id_equal(&tip, &parent->id))
-        ok = move(error, session, template, parent, done);
+        ok = move(error, upstream, template, parent, done);
     else if (!takes_mempool)
-        ok = choose_transactions(error, session, template, named(options, done), NULL);
+        ok = choose_transactions(error, upstream, template, named(options, done), NULL);
     else
-        ok = plan_transactions(check, error, session, template, done);
+        ok = plan_transactions(check, error, upstream, template, done);
     return ok && set_time(error, options, template, parent, done);
 }

@@ -8,11 +8,11 @@
 const char *plan_detour(const struct options *options);
 
 /* Fails if the options would waste a block on this chain, or cannot make a valid one. */
-MUST_USE bool plan_check(struct node_error *error, const struct session *session);
+MUST_USE bool plan_check(struct node_error *error, const struct upstream *upstream);
 
 /* Chooses the transactions of a template on the node's tip. `done` blocks came before it. */
 MUST_USE bool plan_transactions(struct mempool_check *check, struct node_error *error,
-                                struct session *session, json_t *template, uint64_t done);
+                                struct upstream *upstream, json_t *template, uint64_t done);
 
 /* The block that the next is to be built on. */
 struct plan_parent {
@@ -24,5 +24,5 @@ struct plan_parent {
  * that the options ask for. `takes_mempool`: unless they name transactions, and if it is the tip.
  */
 MUST_USE bool plan_block(struct mempool_check *check, struct node_error *error,
-                         struct session *session, json_t *template,
+                         struct upstream *upstream, json_t *template,
                          const struct plan_parent *parent, uint64_t done, bool takes_mempool);

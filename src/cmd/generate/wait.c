@@ -27,7 +27,7 @@ static const double WATCH_INTERVAL = 0.2;
 static struct {
     struct miner *miner;
     bool (*start)(struct miner *miner, struct error *error);
-    struct session session;
+    struct upstream upstream;
     int listener, peer; /* or -1 */
     unsigned port;
     /* Held while the node's clock is set back. */
@@ -37,7 +37,7 @@ static struct {
 static bool call(struct rpc_failure *failure, json_int_t *result, const char *method,
                  const char *params)
 {
-    json_t *reply = rpc_call(waiter.session.client, failure, method, "%s", params);
+    json_t *reply = rpc_call(waiter.upstream.client, failure, method, "%s", params);
     if (result)
         *result = json_integer_value(reply);
     bool ok = reply;
@@ -49,13 +49,13 @@ static bool call(struct rpc_failure *failure, json_int_t *result, const char *me
 static bool await_answer(void)
 {
     struct node_error error;
-    for (unsigned tries = 0, denials = 0; !session_identify(&waiter.session, &error); tries++) {
+    for (unsigned tries = 0, denials = 0; !upstream_identify(&waiter.upstream, &error); tries++) {
         bool is_denied = error.failure.fault == RPC_DENIED && error.failure.code != 0;
         denials = is_denied ? denials + 1 : 0;
         if (error.kind == NODE_FOREIGN || denials == DENIALS_MAX)
             return false;
         if (tries == 0)
-            log_info("waiting for %s: %s", waiter.session.endpoint->url, error.failure.error.text);
+            log_info("waiting for %s: %s", waiter.upstream.endpoint->url, error.failure.error.text);
         clock_sleep(LOOK_INTERVAL);
     }
     return true;
@@ -78,7 +78,7 @@ static bool listen_on_loopback(struct error *error)
  * its port; and it forgets a peer that it was told to try once. */
 static bool be_peer(struct rpc_failure *failure)
 {
-    if (!waiter.session.endpoint->is_loopback)
+    if (!waiter.upstream.endpoint->is_loopback)
         return error_set(&failure->error, "it is on another machine");
     if (waiter.listener < 0 && !listen_on_loopback(&failure->error))
         return false;
@@ -104,7 +104,7 @@ static void stay_peer(void)
         waiter.peer = -1;
         for (unsigned failures = 1; !be_peer(&failure); failures++)
             clock_sleep(clock_backoff(failures));
-        rpc_hang_up(waiter.session.client);
+        rpc_hang_up(waiter.upstream.client);
     }
 }
 
@@ -163,7 +163,7 @@ static bool end_sync(struct rpc_failure *failure)
 {
     struct rpc_block_info tip;
     struct node_clock clock = {0};
-    if (!rpc_block_info(waiter.session.client, &tip, failure, &waiter.session.identity.tip.id) ||
+    if (!rpc_block_info(waiter.upstream.client, &tip, failure, &waiter.upstream.identity.tip.id) ||
         !watch_clock(&clock, failure))
         return false;
 
@@ -184,7 +184,7 @@ static bool meet_demands(void)
     for (unsigned round = 0; round < ROUNDS_MAX; round++) {
         struct node_error error;
         struct rpc_failure *failure = &error.failure;
-        json_t *template = session_fetch(&waiter.session, &error);
+        json_t *template = upstream_fetch(&waiter.upstream, &error);
         if (template) {
             json_decref(template);
             return true;
@@ -215,8 +215,8 @@ static bool meet_demands(void)
 
 static bool see_to_node(void)
 {
-    bool ok = await_answer() && waiter.session.chain.network == BLOCK_REGTEST && meet_demands();
-    rpc_hang_up(waiter.session.client);
+    bool ok = await_answer() && waiter.upstream.chain.network == BLOCK_REGTEST && meet_demands();
+    rpc_hang_up(waiter.upstream.client);
     return ok;
 }
 
@@ -252,7 +252,8 @@ bool wait_then(struct miner *miner, struct error *error,
         return start(miner, error);
     waiter.miner = miner;
     waiter.start = start;
-    return session_open(&waiter.session, error, miner->options, nodes_endpoint(miner->nodes, 0)) &&
+    return upstream_open(&waiter.upstream, error, miner->options,
+                         nodes_endpoint(miner->nodes, 0)) &&
            thread_start(error, "wait", run, miner);
 }
 

@@ -1,4 +1,4 @@
-#include "src/node/session.h"
+#include "src/node/upstream.h"
 
 #include "block/pow_probe.h"
 #include "rpc/template.h"
@@ -32,23 +32,23 @@ bool node_error_is_silence(const struct node_error *error)
            rpc_refused_with(&error->failure, RPC_CODE_WARMING_UP);
 }
 
-bool session_open(struct session *session, struct error *error, const struct options *options,
-                  const struct rpc_endpoint *endpoint)
+bool upstream_open(struct upstream *upstream, struct error *error, const struct options *options,
+                   const struct rpc_endpoint *endpoint)
 {
-    *session = (struct session){.options = options,
-                                .endpoint = endpoint,
-                                .client = rpc_open(error, endpoint, options->rpc_timeout)};
-    return session->client;
+    *upstream = (struct upstream){.options = options,
+                                  .endpoint = endpoint,
+                                  .client = rpc_open(error, endpoint, options->rpc_timeout)};
+    return upstream->client;
 }
 
-bool session_identify(struct session *session, struct node_error *error)
+bool upstream_identify(struct upstream *upstream, struct node_error *error)
 {
-    const struct options *options = session->options;
-    const struct rpc_identity *node = &session->identity;
-    if (!rpc_identify(session->client, &session->identity, &error->failure))
+    const struct options *options = upstream->options;
+    const struct rpc_identity *node = &upstream->identity;
+    if (!rpc_identify(upstream->client, &upstream->identity, &error->failure))
         return node_error_from_call(error);
 
-    sync_note_height(&session->progress, node->tip.height, clock_now());
+    sync_note_height(&upstream->progress, node->tip.height, clock_now());
 
     struct block_identity identity = {.subversion = node->subversion,
                                       .genesis = node->genesis,
@@ -57,13 +57,13 @@ bool session_identify(struct session *session, struct node_error *error)
     struct block_choice choice = {.chain = options->chain.name[0] ? options->chain.name : NULL,
                                   .algorithm = options->algo ? options->algo->name : NULL,
                                   .pers = options->pers};
-    if (!block_chains_recognise(options->chains, &session->chain, &error->failure.error, &identity,
+    if (!block_chains_recognise(options->chains, &upstream->chain, &error->failure.error, &identity,
                                 &choice))
         return blame(error, NODE_FOREIGN);
 
-    struct chain_key *key = &session->key;
-    snprintf(key->coin, sizeof key->coin, "%s", session->chain.coin);
-    snprintf(key->network, sizeof key->network, "%s", block_network_names[session->chain.network]);
+    struct chain_key *key = &upstream->key;
+    snprintf(key->coin, sizeof key->coin, "%s", upstream->chain.coin);
+    snprintf(key->network, sizeof key->network, "%s", block_network_names[upstream->chain.network]);
     snprintf(key->genesis, sizeof key->genesis, "%s", node->genesis);
     if (options->chain.network[0] && strcmp(options->chain.network, key->network) != 0)
         return node_error_set(error, NODE_FOREIGN,
@@ -72,10 +72,10 @@ bool session_identify(struct session *session, struct node_error *error)
     return true;
 }
 
-bool session_check_chain(const struct session *session, struct node_error *error,
-                         const struct chain_key *expected)
+bool upstream_check_chain(const struct upstream *upstream, struct node_error *error,
+                          const struct chain_key *expected)
 {
-    const struct chain_key *key = &session->key;
+    const struct chain_key *key = &upstream->key;
     return chain_key_equal(key, expected) ||
            node_error_set(
                error, NODE_FOREIGN,
@@ -85,41 +85,41 @@ bool session_check_chain(const struct session *session, struct node_error *error
                expected->genesis);
 }
 
-bool session_check_synced(const struct session *session, struct error *doubt,
-                          struct node_error *error)
+bool upstream_check_synced(const struct upstream *upstream, struct error *doubt,
+                           struct node_error *error)
 {
     doubt->text[0] = '\0';
-    return sync_judge(&session->progress, doubt, &session->chain, &session->identity,
+    return sync_judge(&upstream->progress, doubt, &upstream->chain, &upstream->identity,
                       clock_now()) != SYNC_BEHIND ||
            node_error_set(error, NODE_BEHIND, "%s", doubt->text);
 }
 
 /* Only the node can read an address of a chain whose prefixes adit does not know. */
-static bool ask_for_payout(struct session *session, struct node_error *error, const char *address)
+static bool ask_for_payout(struct upstream *upstream, struct node_error *error, const char *address)
 {
-    json_t *script = rpc_address_script(session->client, &error->failure, address);
+    json_t *script = rpc_address_script(upstream->client, &error->failure, address);
     if (!script)
         return node_error_from_call(error);
-    bool ok = block_payout_from_script(&session->chain, &session->payout, &error->failure.error,
+    bool ok = block_payout_from_script(&upstream->chain, &upstream->payout, &error->failure.error,
                                        address, json_string_value(script)) ||
               blame(error, NODE_MISCONFIGURED);
     json_decref(script);
     return ok;
 }
 
-bool session_check_payout(struct session *session, struct node_error *error)
+bool upstream_check_payout(struct upstream *upstream, struct node_error *error)
 {
-    const char *address = session->options->coinbase_addr;
+    const char *address = upstream->options->coinbase_addr;
     if (!address)
         return true;
-    if (!block_address_known(&session->chain))
-        return ask_for_payout(session, error, address);
-    return block_payout_from_address(&session->chain, &session->payout, &error->failure.error,
-                                     session->options->chains, address) ||
+    if (!block_address_known(&upstream->chain))
+        return ask_for_payout(upstream, error, address);
+    return block_payout_from_address(&upstream->chain, &upstream->payout, &error->failure.error,
+                                     upstream->options->chains, address) ||
            blame(error, NODE_MISCONFIGURED);
 }
 
-static void explain_refusal(struct session *session, struct node_error *error)
+static void explain_refusal(struct upstream *upstream, struct node_error *error)
 {
     const struct rpc_failure *failure = &error->failure;
     node_error_from_call(error);
@@ -131,32 +131,33 @@ static void explain_refusal(struct session *session, struct node_error *error)
               strstr(failure->error.text, "miner parameters") ? NODE_MISCONFIGURED : NODE_BEHIND);
     if (error->kind != NODE_FAILING || failure->fault != RPC_REFUSED)
         return;
-    if (session->chain.template_advice[0] && !strstr(failure->error.text, "time-too-"))
+    if (upstream->chain.template_advice[0] && !strstr(failure->error.text, "time-too-"))
         error_format(&error->failure.error, "%s; %s", failure->error.text,
-                     session->chain.template_advice);
+                     upstream->chain.template_advice);
     /* Some nodes give no template while our algorithm has had its turn. */
     struct node_error cause = {.kind = NODE_FAILING};
     struct block_id tip;
-    if (session_identify(session, &cause) && rpc_tip(session->client, &tip, &cause.failure) &&
-        !session_check_turn(session, &cause, &tip, session->identity.tip.height + 1) &&
+    if (upstream_identify(upstream, &cause) && rpc_tip(upstream->client, &tip, &cause.failure) &&
+        !upstream_check_turn(upstream, &cause, &tip, upstream->identity.tip.height + 1) &&
         cause.kind == NODE_PAUSED)
         *error = cause;
 }
 
-json_t *session_fetch(struct session *session, struct node_error *error)
+json_t *upstream_fetch(struct upstream *upstream, struct node_error *error)
 {
-    json_t *template = rpc_fetch_template(session->client, &error->failure, &session->chain, NULL);
+    json_t *template =
+        rpc_fetch_template(upstream->client, &error->failure, &upstream->chain, NULL);
     if (!template)
-        explain_refusal(session, error);
+        explain_refusal(upstream, error);
     return template;
 }
 
-const struct block_job *session_build(struct session *session, struct node_error *error,
-                                      const json_t *template)
+const struct block_job *upstream_build(struct upstream *upstream, struct node_error *error,
+                                       const json_t *template)
 {
-    struct block_job_settings settings = {.chain = &session->chain,
-                                          .payout = &session->payout,
-                                          .signature = session->options->coinbase_sig};
+    struct block_job_settings settings = {.chain = &upstream->chain,
+                                          .payout = &upstream->payout,
+                                          .signature = upstream->options->coinbase_sig};
     const struct block_job *job;
     enum block_job_result result =
         rpc_template_job(&job, &error->failure.error, template, &settings);
@@ -176,55 +177,55 @@ static bool is_unsupported(struct node_error *error)
 
 /* Templates name an Equihash size even before the fork that brings it. The one sign of the fork is
  * that the node then refuses Bitcoin's header. */
-static bool check_fork(struct session *session, struct node_error *error,
+static bool check_fork(struct upstream *upstream, struct node_error *error,
                        const struct block_job *job)
 {
-    if (session->chain.layout != BLOCK_LAYOUT_HEIGHT || !job->takes_proposals)
+    if (upstream->chain.layout != BLOCK_LAYOUT_HEIGHT || !job->takes_proposals)
         return true;
     bool takes_legacy;
-    if (!rpc_propose_legacy(session->client, &takes_legacy, &error->failure, job))
+    if (!rpc_propose_legacy(upstream->client, &takes_legacy, &error->failure, job))
         return is_unsupported(error);
-    const char *advice = session->chain.advice;
+    const char *advice = upstream->chain.advice;
     return !takes_legacy || node_error_set(error, NODE_MISCONFIGURED,
                                            "block %u comes before the chain's fork to Equihash; %s",
                                            job->height, advice[0] ? advice : "let it sync");
 }
 
-bool session_check_work(struct session *session, struct error *remark, struct node_error *error,
-                        const struct block_job *job)
+bool upstream_check_work(struct upstream *upstream, struct error *remark, struct node_error *error,
+                         const struct block_job *job)
 {
-    json_t *hex = rpc_raw_header(session->client, &error->failure, &job->parent);
+    json_t *hex = rpc_raw_header(upstream->client, &error->failure, &job->parent);
     if (!hex) {
         error_format(remark, "the node does not give the tip's header");
         return is_unsupported(error);
     }
     error_format(remark, "the tip verifies as %s", job->pow.algorithm->name);
-    enum block_tip_verdict verdict = block_tip_check(&session->chain, remark, &job->pow,
+    enum block_tip_verdict verdict = block_tip_check(&upstream->chain, remark, &job->pow,
                                                      job->height - 1, json_string_value(hex));
     json_decref(hex);
     if (verdict == BLOCK_TIP_BEFORE_FORK)
-        return check_fork(session, error, job);
+        return check_fork(upstream, error, job);
     return verdict != BLOCK_TIP_FAIL ||
            node_error_set(error, NODE_MISCONFIGURED, "%s", remark->text);
 }
 
-static const char *proposal_advice(const struct session *session, const char *reason)
+static const char *proposal_advice(const struct upstream *upstream, const char *reason)
 {
     if (strncmp(reason, "time-", strlen("time-")) == 0)
         return "check the node's clock or mock time, and any --block-time";
-    if (session->options->transactions.count)
+    if (upstream->options->transactions.count)
         return "check --tx, and see the node's log";
-    const char *advice = session->chain.advice;
+    const char *advice = upstream->chain.advice;
     return advice[0] ? advice : "check --chain, and see the node's log";
 }
 
-bool session_check_proposal(struct session *session, struct node_error *error,
-                            const struct block_job *job)
+bool upstream_check_proposal(struct upstream *upstream, struct node_error *error,
+                             const struct block_job *job)
 {
     if (!job->takes_proposals)
         return true;
     struct rpc_reason reason;
-    if (!rpc_propose(session->client, &reason, &error->failure, job))
+    if (!rpc_propose(upstream->client, &reason, &error->failure, job))
         return error->failure.fault != RPC_REFUSED && error->failure.code == HTTP_TOO_LARGE
                    ? node_error_set(error, NODE_MISCONFIGURED,
                                     "a found block would not reach the node: %s",
@@ -233,21 +234,21 @@ bool session_check_proposal(struct session *session, struct node_error *error,
     return !reason.text[0] ||
            node_error_set(error, NODE_REJECTS,
                           "the node rejected the proposal for height %u: %s; %s", job->height,
-                          reason.text, proposal_advice(session, reason.text));
+                          reason.text, proposal_advice(upstream, reason.text));
 }
 
-bool session_check_turn(struct session *session, struct node_error *error,
-                        const struct block_id *parent, uint32_t height)
+bool upstream_check_turn(struct upstream *upstream, struct node_error *error,
+                         const struct block_id *parent, uint32_t height)
 {
-    unsigned limit = block_chain_run_limit(&session->chain, height);
+    unsigned limit = block_chain_run_limit(&upstream->chain, height);
     if (limit == 0 || height <= limit)
         return true;
     struct rpc_header header = {.parent = *parent};
     for (unsigned i = 0; i < limit; i++) {
         struct block_id id = header.parent;
-        if (!rpc_header(session->client, &header, &error->failure, &id))
+        if (!rpc_header(upstream->client, &header, &error->failure, &id))
             return node_error_from_call(error);
-        if (!header.is_known || !block_chain_owns_version(&session->chain, header.version))
+        if (!header.is_known || !block_chain_owns_version(&upstream->chain, header.version))
             return true;
     }
     return node_error_set(
@@ -257,7 +258,7 @@ bool session_check_turn(struct session *session, struct node_error *error,
         limit);
 }
 
-struct error session_describe_payee(const struct block_job *job)
+struct error upstream_describe_payee(const struct block_job *job)
 {
     struct error sentence = {{0}};
     switch (job->payee) {

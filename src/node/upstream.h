@@ -19,7 +19,7 @@ enum node_error_kind {
 struct node_error {
     enum node_error_kind kind;
     struct rpc_failure failure;
-    bool is_about_payee; /* after session_build only */
+    bool is_about_payee; /* after upstream_build only */
 };
 
 /* Fills an error that is not a failed call, as an expression that is false. */
@@ -33,57 +33,57 @@ bool node_error_from_call(struct node_error *error);
 bool node_error_is_silence(const struct node_error *error);
 
 /* One thread at a time may use it. */
-struct session {
+struct upstream {
     const struct options *options;
     const struct rpc_endpoint *endpoint;
     struct rpc_client *client;
-    /* Set by session_identify. */
+    /* Set by upstream_identify. */
     struct rpc_identity identity;
     struct block_chain chain;
     struct chain_key key;
     struct sync_progress progress;
-    /* Set by session_check_payout. */
+    /* Set by upstream_check_payout. */
     struct block_payout payout;
 };
 
-/* `options` and `endpoint` must outlive the session. Free it with rpc_close(session->client). */
-MUST_USE bool session_open(struct session *session, struct error *error,
-                           const struct options *options, const struct rpc_endpoint *endpoint);
+/* `options` and `endpoint` must outlive the upstream. Free it with rpc_close(upstream->client). */
+MUST_USE bool upstream_open(struct upstream *upstream, struct error *error,
+                            const struct options *options, const struct rpc_endpoint *endpoint);
 
 /* Asks the node who it is, and recognises its chain. */
-MUST_USE bool session_identify(struct session *session, struct node_error *error);
+MUST_USE bool upstream_identify(struct upstream *upstream, struct node_error *error);
 
 /* Fails unless the chain last recognised is `expected`. */
-MUST_USE bool session_check_chain(const struct session *session, struct node_error *error,
-                                  const struct chain_key *expected);
+MUST_USE bool upstream_check_chain(const struct upstream *upstream, struct node_error *error,
+                                   const struct chain_key *expected);
 
 /* Fails if the node was behind its network when it was last identified. Else `doubt` is empty, or
  * says why it may have stalled. */
-MUST_USE bool session_check_synced(const struct session *session, struct error *doubt,
-                                   struct node_error *error);
+MUST_USE bool upstream_check_synced(const struct upstream *upstream, struct error *doubt,
+                                    struct node_error *error);
 
 /* Reads --coinbase-addr as an address of the chain. */
-MUST_USE bool session_check_payout(struct session *session, struct node_error *error);
+MUST_USE bool upstream_check_payout(struct upstream *upstream, struct node_error *error);
 
 /* Fetches a template, which the caller releases. NULL on failure. */
-MUST_USE json_t *session_fetch(struct session *session, struct node_error *error);
+MUST_USE json_t *upstream_fetch(struct upstream *upstream, struct node_error *error);
 
 /* Makes a job of a template, for the caller to release. NULL on failure. */
-MUST_USE const struct block_job *session_build(struct session *session, struct node_error *error,
-                                               const json_t *template);
+MUST_USE const struct block_job *upstream_build(struct upstream *upstream, struct node_error *error,
+                                                const json_t *template);
 
 /* Fails if the job's parent, which the node accepted, does not verify with the job's parameters.
  * Also fails if the chain has yet to take them up. `remark` says what was found otherwise. */
-MUST_USE bool session_check_work(struct session *session, struct error *remark,
-                                 struct node_error *error, const struct block_job *job);
+MUST_USE bool upstream_check_work(struct upstream *upstream, struct error *remark,
+                                  struct node_error *error, const struct block_job *job);
 
 /* Fails if the node takes proposals and rejects the job's. */
-MUST_USE bool session_check_proposal(struct session *session, struct node_error *error,
-                                     const struct block_job *job);
+MUST_USE bool upstream_check_proposal(struct upstream *upstream, struct node_error *error,
+                                      const struct block_job *job);
 
 /* Fails if a block on this parent would be one too many of our algorithm in a row. */
-MUST_USE bool session_check_turn(struct session *session, struct node_error *error,
-                                 const struct block_id *parent, uint32_t height);
+MUST_USE bool upstream_check_turn(struct upstream *upstream, struct node_error *error,
+                                  const struct block_id *parent, uint32_t height);
 
 /* A sentence on whom the job pays. */
-struct error session_describe_payee(const struct block_job *job);
+struct error upstream_describe_payee(const struct block_job *job);

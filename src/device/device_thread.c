@@ -1,4 +1,4 @@
-#include "src/device/worker.h"
+#include "src/device/device_thread.h"
 
 #include "src/device/selftest.h"
 #include "src/device/timing.h"
@@ -26,13 +26,13 @@ struct range {
     struct range *older;       /* kept while that may have batches in flight */
 };
 
-struct worker {
+struct device_thread {
     atomic_uint references;
     atomic_bool is_dismissed;
     atomic_int health;
     atomic_uint_least64_t step;
     struct error failure;         /* set before `health` says so */
-    struct hang_check hang_check; /* worker_check's own */
+    struct hang_check hang_check; /* device_thread_check's own */
 
     /* The thread's own. */
     struct miner *miner;
@@ -45,10 +45,10 @@ struct worker {
     double sample_due;
 };
 
-static void drop_reference(struct worker *worker)
+static void drop_reference(struct device_thread *thread)
 {
-    if (atomic_fetch_sub(&worker->references, 1) == 1)
-        free(worker);
+    if (atomic_fetch_sub(&thread->references, 1) == 1)
+        free(thread);
 }
 
 /* Frees the range and all older ones. */
@@ -73,10 +73,10 @@ static bool is_usable(const struct range *range, const struct job *job)
 
 /* Begins a new range unless the newest has nonces of the present job left. If the job has none
  * either, the newest stays as it is. */
-static bool renew_range(struct worker *worker, struct error *error)
+static bool renew_range(struct device_thread *thread, struct error *error)
 {
-    const struct job *job = worker->job;
-    struct range *old = worker->range;
+    const struct job *job = thread->job;
+    struct range *old = thread->range;
     struct nonce_range nonces;
     if (is_usable(old, job) || !job_take_range(job, &nonces))
         return true;
@@ -86,22 +86,22 @@ static bool renew_range(struct worker *worker, struct error *error)
     *range = (struct range){.job = job_hold(job), .nonces = nonces, .older = old};
     range->batch.tag = range;
     block_job_input(job->block, range->batch.input, &nonces.share);
-    worker->range = range;
+    thread->range = range;
     return true;
 }
 
 /* Keeps the device's queue full of the present job, but where one block is all that is wanted and
  * the target is easy, asks for little more than that takes. */
-static bool feed(struct worker *worker, struct error *error)
+static bool feed(struct device_thread *thread, struct error *error)
 {
-    const struct job *job = worker->job;
-    struct search *search = &worker->search;
-    double wanted = round(search_nonces_per_block(worker->pow.algorithm, &job->block->target));
+    const struct job *job = thread->job;
+    struct search *search = &thread->search;
+    double wanted = round(search_nonces_per_block(thread->pow.algorithm, &job->block->target));
     uint64_t most = job->is_solo ? (uint64_t)fmin(fmax(wanted, 1), 0x1p62) : UINT64_MAX;
     while (gpu_has_room(search->gpu)) {
-        if (!renew_range(worker, error))
+        if (!renew_range(thread, error))
             return false;
-        struct range *range = worker->range;
+        struct range *range = thread->range;
         if (!is_usable(range, job) || range->in_flight >= most)
             break;
         range->batch.target =
@@ -118,31 +118,31 @@ static bool feed(struct worker *worker, struct error *error)
 }
 
 /* What a result must reach to be verified, though it is no share. */
-static struct block_target target_to_verify(struct worker *worker)
+static struct block_target target_to_verify(struct device_thread *thread)
 {
-    if (!worker->pow.algorithm->solution_size)
-        return worker->search.batch->target;
-    if (clock_now() < worker->sample_due)
-        return block_target_from_probability(1 / fmax(1, worker->device->best_work));
-    worker->sample_due = clock_now() + SAMPLE_INTERVAL;
+    if (!thread->pow.algorithm->solution_size)
+        return thread->search.batch->target;
+    if (clock_now() < thread->sample_due)
+        return block_target_from_probability(1 / fmax(1, thread->device->best_work));
+    thread->sample_due = clock_now() + SAMPLE_INTERVAL;
     return block_target_from_probability(1);
 }
 
-static bool submit_result(struct worker *worker, struct error *error, struct range *range,
+static bool submit_result(struct device_thread *thread, struct error *error, struct range *range,
                           size_t index)
 {
     struct search_result result;
-    if (!search_result(&worker->search, &result, error, index))
+    if (!search_result(&thread->search, &result, error, index))
         return false;
     struct block_share share = range->nonces.share;
     job_set_nonce(range->job, &share, result.nonce);
     if (result.solution)
-        memcpy(share.solution, result.solution, worker->pow.algorithm->solution_size);
+        memcpy(share.solution, result.solution, thread->pow.algorithm->solution_size);
 
-    struct device *device = worker->device;
-    struct block_target target = target_to_verify(worker);
+    struct device *device = thread->device;
+    struct block_target target = target_to_verify(thread);
     struct share_verdict verdict;
-    share_submit(worker->miner->jobs, &verdict, range->job, &share, &target,
+    share_submit(thread->miner->jobs, &verdict, range->job, &share, &target,
                  &(struct share_finder){.name = device->info.id});
     /* A device gives every Equihash solution, but only those hashes that meet its target. */
     if (verdict.result == SHARE_LOW && result.solution)
@@ -156,39 +156,39 @@ static bool submit_result(struct worker *worker, struct error *error, struct ran
 
 /* An invalid result fails the device, but only after the rest have been looked through for a
  * block. */
-static bool judge_batch(struct worker *worker, struct error *error)
+static bool judge_batch(struct device_thread *thread, struct error *error)
 {
-    struct search *search = &worker->search;
+    struct search *search = &thread->search;
     struct range *range = search->batch->tag;
     free_ranges(&range->older);
     range->in_flight -= search->batch->count;
     uint64_t invalid = 0;
     for (size_t i = 0; i < search->results.count && !range->is_solved; i++)
-        invalid += !submit_result(worker, error, range, i);
-    struct device *device = worker->device;
+        invalid += !submit_result(thread, error, range, i);
+    struct device *device = thread->device;
     device->invalid += invalid;
     if (invalid > 0)
         return error_set(error, "it returned an invalid result: %s", error->text);
     device->attempts += search->batch->count;
-    if (worker->pow.algorithm->solution_size)
+    if (thread->pow.algorithm->solution_size)
         device->solutions += search->results.count;
     return search_check_yield(search, error);
 }
 
-static bool is_ending(struct worker *worker)
+static bool is_ending(struct device_thread *thread)
 {
-    return worker->is_dismissed || jobs_have_ended(worker->miner->jobs);
+    return thread->is_dismissed || jobs_have_ended(thread->miner->jobs);
 }
 
 /* Whether there is a job for this device, after waiting up to `seconds` for one. */
-static bool take_job(struct worker *worker, double seconds)
+static bool take_job(struct device_thread *thread, double seconds)
 {
-    if (worker->is_dismissed)
+    if (thread->is_dismissed)
         return false;
-    if (!worker->device->is_too_hot) {
-        if (!jobs_take(worker->miner->jobs, &worker->job, seconds))
+    if (!thread->device->is_too_hot) {
+        if (!jobs_take(thread->miner->jobs, &thread->job, seconds))
             return false;
-        if (block_pow_equal(&worker->job->block->pow, &worker->pow))
+        if (block_pow_equal(&thread->job->block->pow, &thread->pow))
             return true;
     }
     clock_sleep(seconds);
@@ -196,17 +196,17 @@ static bool take_job(struct worker *worker, double seconds)
 }
 
 /* One batch, or a short wait. */
-static bool mine_step(struct worker *worker, struct error *error)
+static bool mine_step(struct device_thread *thread, struct error *error)
 {
-    const struct gpu_search *gpu = worker->search.gpu;
-    struct duty_cycle *cycle = &worker->duty_cycle;
-    bool has_job = take_job(worker, gpu_in_flight(gpu) ? 0 : IDLE_WAIT);
+    const struct gpu_search *gpu = thread->search.gpu;
+    struct duty_cycle *cycle = &thread->duty_cycle;
+    bool has_job = take_job(thread, gpu_in_flight(gpu) ? 0 : IDLE_WAIT);
     bool is_resting = has_job && !duty_cycle_allows(cycle, gpu_in_flight(gpu) > 0, clock_now());
-    if (has_job && !is_resting && !feed(worker, error))
+    if (has_job && !is_resting && !feed(thread, error))
         return false;
-    worker->health = gpu_in_flight(gpu) || is_resting ? WORKER_MINING : WORKER_IDLE;
+    thread->health = gpu_in_flight(gpu) || is_resting ? DEVICE_THREAD_MINING : DEVICE_THREAD_IDLE;
     if (gpu_in_flight(gpu)) {
-        if (!search_collect(&worker->search, error) || !judge_batch(worker, error))
+        if (!search_collect(&thread->search, error) || !judge_batch(thread, error))
             return false;
         if (!gpu_in_flight(gpu))
             duty_cycle_rest(cycle, clock_now());
@@ -218,80 +218,80 @@ static bool mine_step(struct worker *worker, struct error *error)
     return true;
 }
 
-static bool mine(struct worker *worker, struct error *error)
+static bool mine(struct device_thread *thread, struct error *error)
 {
-    const struct gpu_device *info = &worker->device->info;
-    if (!search_open(&worker->search, error, info, &worker->pow, worker->miner->options))
+    const struct gpu_device *info = &thread->device->info;
+    if (!search_open(&thread->search, error, info, &thread->pow, thread->miner->options))
         return false;
-    worker->step = STEP_SELFTEST;
-    if (!selftest_run(&worker->search, error))
+    thread->step = STEP_SELFTEST;
+    if (!selftest_run(&thread->search, error))
         return false;
     log_info("%s (%s) passed its %s, and mines %s", info->id, info->name,
-             selftest_name(&worker->pow), worker->pow.algorithm->name);
-    while (gpu_in_flight(worker->search.gpu) || !is_ending(worker)) {
-        worker->step++;
-        if (!mine_step(worker, error))
+             selftest_name(&thread->pow), thread->pow.algorithm->name);
+    while (gpu_in_flight(thread->search.gpu) || !is_ending(thread)) {
+        thread->step++;
+        if (!mine_step(thread, error))
             return false;
     }
     return true;
 }
 
-static void *run_worker(void *argument)
+static void *run(void *argument)
 {
-    struct worker *worker = argument;
-    bool ok = mine(worker, &worker->failure);
-    search_close(&worker->search);
-    job_release(worker->job);
-    free_ranges(&worker->range);
-    worker->health = ok ? WORKER_ENDED : WORKER_FAILED;
-    drop_reference(worker);
+    struct device_thread *thread = argument;
+    bool ok = mine(thread, &thread->failure);
+    search_close(&thread->search);
+    job_release(thread->job);
+    free_ranges(&thread->range);
+    thread->health = ok ? DEVICE_THREAD_ENDED : DEVICE_THREAD_FAILED;
+    drop_reference(thread);
     return NULL;
 }
 
-struct worker *worker_start(struct error *error, struct miner *miner, struct device *device,
-                            const struct block_pow *pow)
+struct device_thread *device_thread_start(struct error *error, struct miner *miner,
+                                          struct device *device, const struct block_pow *pow)
 {
-    struct worker *worker = malloc(sizeof *worker);
-    if (!worker) {
+    struct device_thread *thread = malloc(sizeof *thread);
+    if (!thread) {
         error_format(error, "out of memory");
         return NULL;
     }
-    *worker = (struct worker){
+    *thread = (struct device_thread){
         .references = 2,
-        .health = WORKER_STARTING,
+        .health = DEVICE_THREAD_STARTING,
         .hang_check.is_low_priority = search_is_low_priority(&device->info, miner->options),
         .miner = miner,
         .device = device,
         .pow = *pow,
         .duty_cycle.percent = miner->options->intensity,
     };
-    if (thread_start(error, device->info.id, run_worker, worker))
-        return worker;
-    free(worker);
+    if (thread_start(error, device->info.id, run, thread))
+        return thread;
+    free(thread);
     return NULL;
 }
 
-enum worker_health worker_check(struct worker *worker, struct error *error)
+enum device_thread_health device_thread_check(struct device_thread *thread, struct error *error)
 {
-    enum worker_health health = (enum worker_health)worker->health;
-    if (health == WORKER_FAILED)
-        *error = worker->failure;
-    if (health == WORKER_FAILED || health == WORKER_ENDED ||
-        !hang_check_fails(&worker->hang_check, worker->step, clock_now()))
+    enum device_thread_health health = (enum device_thread_health)thread->health;
+    if (health == DEVICE_THREAD_FAILED)
+        *error = thread->failure;
+    if (health == DEVICE_THREAD_FAILED || health == DEVICE_THREAD_ENDED ||
+        !hang_check_fails(&thread->hang_check, thread->step, clock_now()))
         return health;
     error_format(error, "it hangs");
-    return WORKER_FAILED;
+    return DEVICE_THREAD_FAILED;
 }
 
-void worker_dismiss(struct worker *worker)
+void device_thread_dismiss(struct device_thread *thread)
 {
-    worker->is_dismissed = true;
+    thread->is_dismissed = true;
 }
 
-void worker_release(struct worker *worker)
+void device_thread_release(struct device_thread *thread)
 {
-    if (!worker)
+    if (!thread)
         return;
-    worker_dismiss(worker);
-    drop_reference(worker);
+    device_thread_dismiss(thread);
+    drop_reference(thread);
 }
