@@ -1,2 +1,2 @@
-adit_library(adit_rpc libcurl jansson libzmq)
+adit_library(adit_rpc libcurl>=7.80 jansson libzmq)
 target_link_libraries(adit_rpc PUBLIC adit_block)
