@@ -14,15 +14,16 @@ import resource
 import selectors
 import socket
 import statistics
-import struct
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import devices
+from benchmarks.relay import SO_TIMESTAMPNS, Relay, receive
 from benchmarks.table import heading, row
-from harness import EASY, HARD, Adit, Miner, PracticeNode, Proxy, faults, wait_until
+from harness import EASY, HARD, Adit, Miner, PracticeNode, wait_until
 from harness.stratum import Job, RemoteMiner, Server, Share
 from node.encoding import little
 from node.settings import Settings
@@ -34,17 +35,16 @@ CONNECTIONS = 10_000
 FLOODERS = 100
 # Shares that a miner sends at once. s-nomp drops one that sends more.
 AT_ONCE = 3
-SO_TIMESTAMPNS = 35
 LOGIN = "bench:mark"
 
 
 @dataclass(frozen=True)
 class Stand:
-    """A server under test, with its node behind a proxy."""
+    """A server under test, with its node behind a relay."""
 
     adit: Adit
     node: PracticeNode
-    proxy: Proxy
+    relay: Relay
     port: int
     pid: int
 
@@ -68,11 +68,12 @@ class Stand:
 
     def submission_after(self, start: float) -> float:
         """When the next block came to the node."""
+        return wait_until(lambda: [at for at in self.relay.blocks if at > start], "the block")[0]
 
-        def times() -> list[float]:
-            return [call.time for call in self.proxy.calls("submitblock") if call.time > start]
-
-        return wait_until(times, "the block")[0]
+    def template_on(self, tip: str) -> float:
+        """When the node first sent one."""
+        member = f'"previousblockhash":"{tip}"'.encode()
+        return min(at for at, reply in self.relay.replies if member in reply.replace(b" ", b""))
 
     def processor_seconds(self) -> float:
         """Of all the server's threads."""
@@ -91,23 +92,14 @@ def _submission(worker: str, params: list[str]) -> bytes:
 
 def _arrival(miner: RemoteMiner, tip: str) -> float:
     """When the kernel took in the job on this tip."""
-    while (
-        bytes.fromhex(tip)[::-1].hex().encode() not in (part := miner.socket.recvmsg(9999, 99))[0]
-    ):
-        assert part[0], "the server hung up"
-    seconds, nanoseconds = struct.unpack("qq", part[1][0][2])
-    return float(seconds + nanoseconds / 1e9)
+    while True:
+        lines, arrived = receive(miner.socket)
+        if bytes.fromhex(tip)[::-1].hex().encode() in lines:
+            return arrived
 
 
 def job_to_all(stand: Stand) -> str:
     """From the node's sending a template on a new tip to its job's reaching the last miner."""
-    sent: dict[str, float] = {}
-
-    def note(template: dict[str, str]) -> object:
-        sent.setdefault(template["previousblockhash"], time.time())
-        return template
-
-    stand.proxy.inject(faults.edit_result(note), "getblocktemplate")
     times = []
     with stand.miners(MINERS) as miners:
         for miner in miners:
@@ -115,7 +107,7 @@ def job_to_all(stand: Stand) -> str:
         for _ in range(ROUNDS):
             tip = stand.node.mine()
             time.sleep(1)
-            times.append(max(_arrival(miner, tip) for miner in miners) - sent[tip])
+            times.append(max(_arrival(miner, tip) for miner in miners) - stand.template_on(tip))
     return _summary(times)
 
 
@@ -164,7 +156,7 @@ def _flooding(port: int, params: list[str]) -> Iterator[None]:
 
 
 def block_to_node(stand: Stand, is_flooded: bool) -> str:
-    """From a miner's sending a block to the node's having all of the submitblock call."""
+    """From a miner's sending a block to the arrival of all of the submitblock call."""
     stand.node.change(bits=EASY)
     times = []
     with stand.miners(1) as (miner,):
@@ -175,7 +167,7 @@ def block_to_node(stand: Stand, is_flooded: bool) -> str:
             line = _submission(miner.worker, block.params)
             with _flooding(stand.port, block.params) if is_flooded else contextlib.nullcontext():
                 time.sleep(0.5)
-                start = time.monotonic()
+                start = time.time()
                 miner.socket.sendall(line)
                 time.sleep(0.2)
                 times.append(stand.submission_after(start) - start)
@@ -210,14 +202,17 @@ def _stand(adit: Adit, peer: Path | None) -> Iterator[Stand]:
     with contextlib.ExitStack() as stack:
         settings = Settings("zcash", network="main", bits=HARD)
         node = stack.enter_context(contextlib.closing(PracticeNode(settings, LOGIN)))
-        proxy = stack.enter_context(contextlib.closing(Proxy(node.rpc, LOGIN)))
+        relay = stack.enter_context(contextlib.closing(Relay(node.url)))
         if peer:
-            port, pid = stack.enter_context(nomp_pool(peer, node, proxy.url, LOGIN))
+            port, pid = stack.enter_context(nomp_pool(peer, node, relay.url, LOGIN))
         else:
-            server = Server(adit, *proxy.args, "--refresh", 3600)
+            # Every stand has the same chain, so a shared journal's blocks would be sent again.
+            journal = stack.enter_context(tempfile.TemporaryDirectory())
+            login = ("-o", relay.url, "-O", LOGIN)
+            server = Server(adit, *login, "--refresh", 3600, "--state-dir", journal)
             stack.callback(server.run.stop)
             port, pid = server.port, server.run.process.pid
-        yield Stand(adit, node, proxy, port, pid)
+        yield Stand(adit, node, relay, port, pid)
 
 
 def server(adit: Adit) -> None:
