@@ -90,5 +90,6 @@ const struct gpu_search_ops gpu_equihash_ops = {
     .open = equihash_open,
     .close = equihash_close,
     .submit = equihash_submit,
+    .withdraw = equihash_withdraw,
     .collect = equihash_collect,
 };

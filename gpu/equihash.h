@@ -72,6 +72,7 @@ uint32_t equihash_read_ahead(const struct equihash *search);
 /* As in gpu_search_ops. */
 MUST_USE bool equihash_submit(struct gpu_search *base, struct error *error, unsigned slot,
                               const struct gpu_batch *batch);
+unsigned equihash_withdraw(struct gpu_search *base);
 MUST_USE bool equihash_collect(struct gpu_search *base, struct gpu_results *results,
                                struct error *error, unsigned slot);
 

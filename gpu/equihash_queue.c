@@ -140,6 +140,18 @@ bool equihash_submit(struct gpu_search *base, struct error *error, unsigned slot
                                               : finish_waiting(search, error, number, NULL);
 }
 
+/* The streams take turns, so the waiting batches are the newest. */
+unsigned equihash_withdraw(struct gpu_search *base)
+{
+    struct equihash *search = (struct equihash *)base;
+    unsigned count = 0;
+    for (unsigned number = 0; number < equihash_streams(search->variant); number++) {
+        count += search->streams[number].waiting.lanes > 0;
+        search->streams[number].waiting.lanes = 0;
+    }
+    return count;
+}
+
 bool equihash_collect(struct gpu_search *base, struct gpu_results *results, struct error *error,
                       unsigned slot)
 {

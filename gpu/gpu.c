@@ -109,6 +109,12 @@ bool gpu_submit(struct gpu_search *search, struct error *error, const struct gpu
     return search->ops->submit(search, error, slot, batch);
 }
 
+void gpu_withdraw(struct gpu_search *search)
+{
+    if (search->ops->withdraw)
+        search->submitted -= search->ops->withdraw(search);
+}
+
 const struct gpu_batch *gpu_collect(struct gpu_search *search, struct gpu_results *results,
                                     struct error *error)
 {

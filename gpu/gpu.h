@@ -117,6 +117,10 @@ bool gpu_has_room(const struct gpu_search *search);
 MUST_USE bool gpu_submit(struct gpu_search *search, struct error *error,
                          const struct gpu_batch *batch);
 
+/* Takes back the newest batches, as far as the device has yet to be given them. They are no longer
+ * in flight, and have no results. */
+void gpu_withdraw(struct gpu_search *search);
+
 /* Sleeps until the oldest batch in flight is done, and returns it; that lasts as long as the
  * results. Returns NULL on failure. After one here or in gpu_submit, the search can only be closed.
  */

@@ -24,6 +24,7 @@ struct gpu_search_ops {
     void (*close)(struct gpu_search *search);
     bool (*submit)(struct gpu_search *search, struct error *error, unsigned slot,
                    const struct gpu_batch *batch);
+    unsigned (*withdraw)(struct gpu_search *search); /* how many; NULL if it holds none back */
     bool (*collect)(struct gpu_search *search, struct gpu_results *results, struct error *error,
                     unsigned slot);
 };

@@ -87,6 +87,8 @@ static bool renew_range(struct device_thread *thread, struct error *error)
     range->batch.tag = range;
     block_job_input(job->block, range->batch.input, &nonces.share);
     thread->range = range;
+    if (old && !block_id_equal(&old->job->block->parent, &job->block->parent))
+        gpu_withdraw(thread->search.gpu);
     return true;
 }
 

@@ -1,4 +1,4 @@
-"""`adit solve`, `adit bench` and `adit devices`, on every device that is present."""
+"""`adit solve`, `bench`, `devices` and a change of tip, on every device that is present."""
 
 import hashlib
 import json
@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from harness import CPU, ROOT, Exit
+from harness import CPU, EASY, HARD, ROOT, Exit, Miner
 from node.groestl import groestl512
 from node.proof import Equihash
 from node.solver import solutions
@@ -187,6 +187,19 @@ def test_bench_reports_verified_results(adit, algorithm):
     assert row["seconds"] >= 0.3
     assert row["attempts_per_second"] > row["solutions_per_second"] / 4 >= 0
     assert row["solutions_per_second"] > 0 or not algorithm.startswith("equihash")
+
+
+def test_batches_dropped_at_new_tips_harm_no_later_one(adit, device, start_node):
+    adit.env["ADIT_VARIANT"] = "overlap+two-streams"
+    node = start_node("bitcoinz", bits=HARD)
+    miner = Miner(adit, *node.args, "-d", device["id"], "--refresh", 1)
+    for _ in range(5):
+        miner.run.wait_for_log(f"work for height .* on {node.mine()}")
+        miner.wait_for_hashing()
+    (shown,) = miner.status()["devices"]
+    assert (shown["invalid"], shown["restarts"]) == (0, 0)
+    node.change(bits=EASY)
+    miner.run.wait_for_log(f"block {node.wait_for_block()} .* accepted")
 
 
 def test_too_little_memory_is_refused_with_the_size_needed(adit, device):

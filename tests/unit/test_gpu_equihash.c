@@ -258,6 +258,63 @@ static void agrees_with_the_cpu_on_batches_in_flight(const struct bench *bench)
     check_random_batches(bench, &settings, "overlap+read-ahead+two-streams", 80);
 }
 
+static const struct gpu_backend *real_backend;
+static unsigned batches_run;
+
+static bool count_mark(struct gpu_context *context, struct error *error, unsigned stream,
+                       unsigned slot)
+{
+    batches_run++;
+    return real_backend->mark(context, error, stream, slot);
+}
+
+/* Twice fills the queue, withdraws what the variant holds back, and fills it again. */
+static void check_withdrawal(const struct bench *bench, const char *variant, unsigned held_back)
+{
+    struct gpu_settings settings = settings_for("48,5", "ZcashPoW");
+    struct gpu_device host = gpu_cpu();
+    struct gpu_search *cpu = test_open(&host, &settings);
+    struct gpu_search *search = open_variant(bench, &settings, variant);
+    struct gpu_context *context = ((struct equihash *)search)->context;
+    real_backend = context->backend;
+    struct gpu_backend backend = *real_backend;
+    backend.mark = count_mark;
+    context->backend = &backend;
+    batches_run = 0;
+
+    struct gpu_shape shape = gpu_shape(search);
+    struct gpu_batch batches[2 * GPU_DEPTH_MAX];
+    struct recall recall = {0};
+    struct error error;
+    for (unsigned round = 0; round < 2; round++) {
+        for (unsigned i = 0; i < shape.depth + held_back; i++) {
+            batches[i] = (struct gpu_batch){.count = shape.batch, .tag = &batches[i]};
+            test_random_bytes(batches[i].input, NONCE_OFFSET);
+            assert_true(gpu_submit(search, &error, &batches[i]));
+            if (i + 1 == shape.depth)
+                gpu_withdraw(search);
+        }
+        for (unsigned i = 0; i < shape.depth; i++) {
+            const struct gpu_batch *due = &batches[i < shape.depth - held_back ? i : i + held_back];
+            struct gpu_results results;
+            const struct gpu_batch *batch = gpu_collect(search, &results, &error);
+            assert_true(batch && batch->tag == due);
+            compare_with_cpu(&recall, cpu, &settings.pow, due, &results);
+        }
+    }
+    assert_int_equal(batches_run, 2 * shape.depth);
+    gpu_close(search);
+    gpu_close(cpu);
+    assert_recall(recall);
+}
+
+static void new_batches_take_the_place_of_withdrawn_ones(const struct bench *bench)
+{
+    check_withdrawal(bench, "two-streams", 0);
+    check_withdrawal(bench, "overlap", 1);
+    check_withdrawal(bench, "overlap+two-streams", 2);
+}
+
 static struct gpu_shape shape_within(const struct bench *bench, struct gpu_settings settings,
                                      uint64_t max_memory)
 {
@@ -325,7 +382,6 @@ static void follows_the_memory_and_the_cache_of_small_cards(const struct bench *
     gpu_close(search);
 }
 
-static const struct gpu_backend *real_backend;
 static uint64_t really_free;
 
 static struct gpu_buffer allocate_if_free(struct gpu_context *context, size_t size)
@@ -434,6 +490,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         DEVICE_TEST(finds_recorded_small_solutions),
         DEVICE_TEST(agrees_with_the_cpu_on_batches_in_flight),
+        DEVICE_TEST(new_batches_take_the_place_of_withdrawn_ones),
         DEVICE_TEST(keeps_to_a_memory_cap_or_names_the_size_needed),
         DEVICE_TEST(takes_less_when_other_programs_have_memory),
         DEVICE_TEST(remembers_the_variant_that_it_timed),
