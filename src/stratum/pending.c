@@ -31,7 +31,7 @@ void pending_add(struct pending *pending, struct pending_share share, double now
         settle(pending, &share, STRATUM_STALE, "its connection has ended");
         return;
     }
-    if (pending->count >= (share.is_block ? PENDING_MAX : PENDING_MAX - PENDING_FOR_BLOCKS)) {
+    if (pending->count >= (share.is_block ? PENDING_MAX - 1 : PENDING_MAX - PENDING_FOR_BLOCKS)) {
         settle(pending, &share, STRATUM_STALE, "too many shares await an answer");
         return;
     }
@@ -43,6 +43,9 @@ void pending_add(struct pending *pending, struct pending_share share, double now
         settle(pending, place, STRATUM_STALE, "it was never answered");
     *place = share;
     pending->count++;
+    /* A block keeps its place, so the ids pass over it. One place is always free. */
+    while (pending->shares[pending->next_id % PENDING_MAX].is_block)
+        pending->next_id++;
 }
 
 char *pending_take_line(struct pending *pending, double now)

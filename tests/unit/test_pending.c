@@ -109,6 +109,22 @@ static void unanswered_shares_leave_room_for_a_block(void **state)
     pending_disconnect(&pool.pending, 1000);
 }
 
+static void later_shares_never_take_a_blocks_place(void **state)
+{
+    size_t block = add(true, true, 0);
+    for (unsigned connection = 0; connection < 3; connection++) {
+        for (size_t i = 0; i < PENDING_MAX; i++)
+            add(false, true, 0);
+        pending_disconnect(&pool.pending, 0);
+    }
+    assert_int_equal(pool.settlings[block], 0);
+    for (size_t i = 0; i < 2 * PENDING_MAX; i++)
+        add(true, false, 0);
+    pending_answer(&pool.pending, take("whole", 0), STRATUM_OK, "", 0);
+    assert_int_equal(pool.codes[block], STRATUM_OK);
+    pending_disconnect(&pool.pending, 1000);
+}
+
 static void every_share_is_settled_once_whatever_the_pool_does(void **state)
 {
     for (double now = 0; pool.count < SHARES_MAX; now += 0.01) {
@@ -136,6 +152,7 @@ int main(void)
         cmocka_unit_test_setup(only_a_block_outlasts_its_connection, set_up),
         cmocka_unit_test_setup(a_block_is_given_up_after_four_connections_or_ten_minutes, set_up),
         cmocka_unit_test_setup(unanswered_shares_leave_room_for_a_block, set_up),
+        cmocka_unit_test_setup(later_shares_never_take_a_blocks_place, set_up),
         cmocka_unit_test_setup(every_share_is_settled_once_whatever_the_pool_does, set_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
