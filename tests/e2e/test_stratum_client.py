@@ -33,7 +33,7 @@ def call(miner, method, *params):
     miner.send(id=None, method=method, params=params)
 
 
-def admit(pool, job=ZIP_JOB, prefix="a1b2c3d4", size=None, difficulty=2**-14):
+def admit(pool, job=ZIP_JOB, prefix="a1b2c3d4", size=None, difficulty=2**-18):
     """Like s-nomp and NOMP, it sends the job before it answers the login, and then no more."""
     miner = pool.accept()
     assert miner.read()["method"] == "mining.subscribe"
@@ -83,17 +83,17 @@ def test_equihash_with_any_usual_prefix(adit, open_pool, size):
 def test_v1_with_any_usual_extranonce_and_scale(adit, open_pool, size, scale):
     pool = open_pool()
     rig(adit, pool.url, args=["-a", "myr-gr", "--difficulty-scale", scale])
-    miner = admit(pool, V1_JOB, size=size, difficulty=2**-14 * scale)
+    miner = admit(pool, V1_JOB, size=size, difficulty=2**-18 * scale)
     shares = [next_share(miner) for _ in range(20)]
     assert {len(share["params"][2]) for share in shares} == {2 * size}
-    assert 2**236 < max(value_of(share, V1_JOB, "a1b2c3d4") for share in shares) <= 0xFFFF << 222
+    assert 2**240 < max(value_of(share, V1_JOB, "a1b2c3d4") for share in shares) <= 0xFFFF << 226
 
 
 @pytest.mark.parametrize(("job", "size"), [(ZIP_JOB, None), (V1_JOB, 4)], ids=["zip301", "v1"])
 def test_a_new_prefix_holds_from_the_next_job(adit, open_pool, job, size):
     pool = open_pool()
     rig(adit, pool.url)
-    miner, target = admit(pool, job, size=size), 2**238 if size else 2**252
+    miner, target = admit(pool, job, size=size), 2**242 if size else 2**252
     assert miner.read()["method"] == "mining.extranonce.subscribe"
     miner.send(id=3, result=False, error=[20, "Not supported.", None])
     call(miner, "mining.set_extranonce", "0102030405", *([3] if size else []))
