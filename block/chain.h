@@ -82,7 +82,7 @@ struct block_chain {
     /* Recognition: a node must match all that are set. */
     char subversion[BLOCK_NAME_SIZE]; /* a part of it, in any case */
     char genesis[65];
-    char info_name[BLOCK_NAME_SIZE];
+    char info_name[BLOCK_NAME_SIZE]; /* "*" for any */
 
     /* Consensus. */
     struct block_eras pow;
@@ -119,6 +119,7 @@ struct block_chain {
     char refusal[BLOCK_TEXT_SIZE];         /* why this network is never mined */
     char era_refusal[BLOCK_TEXT_SIZE];     /* why some heights are not */
     char algo_setting[BLOCK_TEXT_SIZE];    /* how to make the node offer our algorithm */
+    char pow_advice[BLOCK_TEXT_SIZE];      /* to show when the node's tip has other work */
     char payee_setting[BLOCK_TEXT_SIZE];   /* how to tell the node whom to pay */
     char template_advice[BLOCK_TEXT_SIZE]; /* to show when the node fails to make a template */
     char advice[BLOCK_TEXT_SIZE];          /* to show when a block or a proposal is rejected */
@@ -132,6 +133,9 @@ struct block_chains {
 
 /* Whether `--chain name` means this chain: its name or its coin, in any spelling. */
 bool block_chain_is(const struct block_chain *chain, const char *name);
+
+/* Whether it may stand for several coins, each known by the name in its node's getinfo. */
+bool block_chain_takes_any_name(const struct block_chain *chain);
 
 /* The chain of that section name, in any spelling; or NULL. */
 const struct block_chain *block_chains_find(const struct block_chains *chains, const char *name,

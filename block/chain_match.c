@@ -9,7 +9,8 @@ enum {
     WEIGHT_NETWORK = 1,
     WEIGHT_SUBVERSION = 2,
     WEIGHT_GENESIS = 4,
-    WEIGHT_INFO_NAME = 8,
+    WEIGHT_ANY_NAME = 8,
+    WEIGHT_INFO_NAME = 16,
 };
 
 struct match {
@@ -31,15 +32,27 @@ static enum block_network stated_network(const struct block_identity *node)
     return strcmp(node->network, block_network_names[BLOCK_REGTEST]) ? BLOCK_TEST : BLOCK_REGTEST;
 }
 
+bool block_chain_takes_any_name(const struct block_chain *chain)
+{
+    return !*chain->info_name || strcmp(chain->info_name, "*") == 0;
+}
+
 static unsigned marks(const struct block_chain *chain)
 {
+    unsigned name = block_chain_takes_any_name(chain) ? WEIGHT_ANY_NAME : WEIGHT_INFO_NAME;
     return (*chain->subversion ? WEIGHT_SUBVERSION : 0U) + (*chain->genesis ? WEIGHT_GENESIS : 0U) +
-           (*chain->info_name ? WEIGHT_INFO_NAME : 0U);
+           (*chain->info_name ? name : 0U);
 }
 
 static bool has_genesis(const struct block_chain *chain, const struct block_identity *node)
 {
     return *chain->genesis && strcasecmp(chain->genesis, node->genesis) == 0;
+}
+
+static bool has_name(const struct block_chain *chain, const struct block_identity *node)
+{
+    return block_chain_takes_any_name(chain) ? *node->info_name != '\0'
+                                             : strcmp(chain->info_name, node->info_name) == 0;
 }
 
 /* 0 unless the node matches. The genesis block overrules the network that the node states, since
@@ -49,7 +62,7 @@ static unsigned weigh(const struct block_chain *chain, const struct block_identi
     bool same_network = chain->network == stated_network(node);
     if (!marks(chain) || !(*chain->genesis ? has_genesis(chain, node) : same_network) ||
         !strcasestr(node->subversion, chain->subversion) ||
-        (*chain->info_name && strcmp(chain->info_name, node->info_name) != 0))
+        (*chain->info_name && !has_name(chain, node)))
         return 0;
     return marks(chain) + (same_network ? WEIGHT_NETWORK : 0U);
 }
@@ -173,7 +186,7 @@ bool block_chains_recognise(const struct block_chains *chains, struct block_chai
                          block_network_names[known->network], known->refusal);
     *chain = *known;
     /* Komodo's smart chains share their genesis block, and differ only by this name. */
-    if (*node.info_name && !*known->info_name)
+    if (*node.info_name && block_chain_takes_any_name(known))
         snprintf(chain->coin, sizeof chain->coin, "%s", node.info_name);
     return force_pow(chain, error, known, choice);
 }

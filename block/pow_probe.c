@@ -33,12 +33,13 @@ static bool check_work(const struct block_pow *pow, struct error *why, const uin
     return block_pow_check(pow, why, input, solution, &target);
 }
 
-static enum block_tip_verdict fail(struct error *why, const struct block_pow *pow, uint32_t height)
+static enum block_tip_verdict fail(const struct block_chain *chain, struct error *why,
+                                   const struct block_pow *pow, uint32_t height)
 {
-    error_format(why,
-                 "the node's block %" PRIu32 " was not mined with %s%s%s (%s); correct --algo and "
-                 "--pers, or the chain's pow setting",
-                 height, pow->algorithm->name, *pow->pers ? " and " : "", pow->pers, why->text);
+    error_format(why, "the node's block %" PRIu32 " was not mined with %s%s%s (%s); %s", height,
+                 pow->algorithm->name, *pow->pers ? " and " : "", pow->pers, why->text,
+                 *chain->pow_advice ? chain->pow_advice
+                                    : "correct --algo and --pers, or the chain's pow setting");
     return BLOCK_TIP_FAIL;
 }
 
@@ -67,7 +68,7 @@ enum block_tip_verdict block_tip_check(const struct block_chain *chain, struct e
         return skip(why, "the proof of work changes with the next block");
     if (cursor.failed || solution_size != algorithm->solution_size) {
         error_format(why, "its header or solution has another size");
-        return fail(why, pow, height);
+        return fail(chain, why, pow, height);
     }
 
     struct block_header header;
@@ -75,5 +76,5 @@ enum block_tip_verdict block_tip_check(const struct block_chain *chain, struct e
     if (!block_chain_owns_version(chain, header.version))
         return skip(why, "the tip was mined with another of the chain's algorithms");
     return check_work(pow, why, input, solution, header.bits) ? BLOCK_TIP_PASS
-                                                              : fail(why, pow, height);
+                                                              : fail(chain, why, pow, height);
 }

@@ -37,7 +37,8 @@ static bool is_asked_for(const struct options *options, const struct chain_key *
         is_listed |= is_its;
         if (is_its && block_chain_is(chain, asked->name))
             return true;
-        stands_for_many |= block_chain_is(chain, asked->name) && !chain->genesis[0];
+        stands_for_many |= block_chain_is(chain, asked->name) &&
+                           block_chain_takes_any_name(chain) && !chain->genesis[0];
     }
     return !is_listed && stands_for_many;
 }

@@ -202,6 +202,7 @@ static const struct key keys[] = {
     {KEY(payee_setting, read_text)},
     {KEY(advice, read_text)},
     {KEY(template_advice, read_text)},
+    {KEY(pow_advice, read_text)},
 };
 
 static struct block_chain blank_chain(enum block_network network)

@@ -80,6 +80,9 @@ static void nodes_are_recognised(void **state)
         {{"/MagicBean:0.9.0/", zcash_regtest, "regtest", "KMD"}, "komodo", BLOCK_REGTEST},
         {{"/MagicBean:0.9.0/", komodo_main, "main", "KMD"}, "komodo", BLOCK_MAIN},
         {{"/MagicBean:0.9.0/", komodo_main, "main", "SOLO"}, "komodo-smart-chain", BLOCK_MAIN},
+        {{"/MagicBean:0.9.2/", zcash_regtest, "regtest", "SOLO"},
+         "komodo-smart-chain",
+         BLOCK_REGTEST},
         {{"/Dabloon:5.9.3/", komodo_main, "main", "PIRATE"}, "pirate", BLOCK_MAIN},
         {{"/MagicBean:4.2.4/", gemlink_main, "main", NULL}, "gemlink", BLOCK_MAIN},
         {{"/Ambrym:3.3.1/", zero_main, "main", NULL}, "zero", BLOCK_MAIN},
@@ -158,6 +161,8 @@ static void smart_chains_are_different_coins(void **state)
     (void)state;
     struct block_identity node = {"/MagicBean:0.9.0/", komodo_main, "main", "SOLO"};
     assert_string_equal(recognised(node, (struct block_choice){0}).coin, "SOLO");
+    const struct block_identity regtest = {"/MagicBean:0.9.2/", zcash_regtest, "regtest", "SOLO"};
+    assert_string_equal(recognised(regtest, (struct block_choice){0}).coin, "SOLO");
     node.info_name = "KMD";
     assert_string_equal(recognised(node, (struct block_choice){0}).coin, "komodo");
 }

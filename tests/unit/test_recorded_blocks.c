@@ -323,6 +323,11 @@ static void an_equihash_tip_may_miss_its_own_target(void **state)
     assert_false(block_pow_check(&pow, &why, header, header + 141, &target));
     assert_int_equal(block_tip_check(known_chain("komodo", BLOCK_MAIN), &why, &pow, 5, hex),
                      BLOCK_TIP_PASS);
+
+    const struct block_chain *smart = known_chain("komodo-smart-chain", BLOCK_MAIN);
+    pow = block_pow_default(block_algorithm_find("200,9"));
+    assert_int_equal(block_tip_check(smart, &why, &pow, 5, hex), BLOCK_TIP_FAIL);
+    assert_non_null(strstr(why.text, "-ac_nk"));
 }
 
 static void another_algorithms_tip_says_nothing(void **state)
