@@ -112,7 +112,7 @@ class Conversation:
         self._ask("no block", "submitblock", "00")
         self._submit("wrong merkle root", self._solve(template | {"merkleroot": NO_SUCH_BLOCK}))
         self._submit("too early", self._solve(template | {"curtime": template["mintime"] - 1}))
-        if not is_zebra:  # whose regtest checks no work
+        if not (is_zebra or self._chain.symbol):  # Zebra's and Komodo's regtest check no work
             self._submit("above the target", self._solve(template, win=False))
         orphan = self._solve(template | {"previousblockhash": NO_SUCH_BLOCK})
         self._submit("unknown parent", orphan, patience=2 if is_zebra else TIMEOUT)

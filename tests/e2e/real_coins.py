@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from real_nodes import PAYOUT_KEY, RealNode
+from real_nodes import RealNode
 
 FEE = 0.001
 
@@ -71,5 +71,6 @@ def spend_witness(node: RealNode, coin: Coin, address: str) -> Coin:
 
 def spend_signed(node: RealNode, coin: Coin, address: str) -> Coin:
     """Send on a coin that was paid to the node's `address`. For the Zcash family."""
-    signed = node.rpc("signrawtransaction", _unsigned(node, coin, address), [], [PAYOUT_KEY])
+    unsigned = _unsigned(node, coin, address)
+    signed = node.rpc("signrawtransaction", unsigned, [], [node.software.key])
     return _send(node, signed["hex"])

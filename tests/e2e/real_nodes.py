@@ -38,7 +38,10 @@ _PRIVATE: Settings = {"maxtipage": 2**31 - 1, "minimumchainwork": "00", "peertim
 
 @dataclass(frozen=True)
 class Software:
-    """A chain's node program. `folder` is its default data directory, under the home directory."""
+    """A chain's node program. `folder` is its default data directory, under the home directory.
+
+    `options` go on its command line, and `key` is the private key of its addresses.
+    """
 
     program: str
     chain: str
@@ -49,6 +52,8 @@ class Software:
     rules: tuple[str, ...] = ("segwit",)
     mine_args: tuple[str, ...] = ()
     family: Family = Family.CORE
+    options: tuple[str, ...] = ()
+    key: str = PAYOUT_KEY
 
     def __str__(self) -> str:
         return self.program
@@ -132,6 +137,17 @@ YCASH = Software(
 )
 # ycashd with one change: regtest takes 192,7 from the Ycash upgrade on, as the other networks do.
 YCASH_FULL_SIZE = replace(YCASH, program="ycashd-fullsize")
+_KOMODO_ADDRESS = "RKxTdfmtxtfLDKZBgx6SvNkBtNu9jRYnLh"
+KOMODO = Software(
+    "komodod",
+    "komodo",
+    ".komodo",
+    "komodo.conf",
+    {"main": _KOMODO_ADDRESS, "regtest": _KOMODO_ADDRESS},
+    _ZCASHD | {"mineraddress": _KOMODO_ADDRESS},
+    family=Family.ZCASHD,
+    key="Up1YVLk7uuErCHVQyFCtfinZngmdwfyfc47WCQ8oJxgowjVzNeqs",
+)
 # Its settings are tables of zebrad.toml, and `chain` is [network]. See real_zebra.py.
 ZEBRA = Software(
     "zebrad",
@@ -205,6 +221,8 @@ class RealNode:
         peers: Settings
         if self.software.family is Family.ZCASHD:
             peers = {"listen": 0, "maxconnections": 0, "connect": f"127.0.0.1:{self.peer_port}"}
+            if settings.get("listen"):
+                peers = {"connect": 0, "bind": "127.0.0.1", "port": self.peer_port}
         else:
             lines.append(f"[{network}]")
             peers = {"connect": 0, "listen": 1, "bind": "127.0.0.1", "port": self.peer_port}
@@ -235,9 +253,13 @@ class RealNode:
     def start(self, *options: str) -> None:
         """Start the node, also after `stop`, and wait until it answers."""
         output = self.datadir / "output"
+        # komodod chooses its network before it reads its configuration file.
+        if self.software.program == KOMODO.program and self.network != "main":
+            options = (f"-{_NETWORKS[self.network][0]}", *options)
         with output.open("w") as file:
             process = self._process = subprocess.Popen(
-                [self._path, *options],
+                [self._path, *self.software.options, *options],
+                cwd=self.datadir,
                 env={"PATH": os.environ["PATH"], "HOME": str(self._home)},
                 stdin=subprocess.DEVNULL,
                 stdout=file,

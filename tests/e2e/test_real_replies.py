@@ -4,10 +4,10 @@ import pytest
 
 from conversation import Conversation, gist
 from node.chains import CHAINS
-from real_nodes import BITCOINZ, LITECOIN, MYRIADCOIN, YCASH, ZEBRA
+from real_nodes import BITCOINZ, KOMODO, LITECOIN, MYRIADCOIN, YCASH, ZEBRA
 from recordings import record, recorded
 
-NODES = [LITECOIN, MYRIADCOIN, BITCOINZ, YCASH, ZEBRA]
+NODES = [LITECOIN, MYRIADCOIN, BITCOINZ, YCASH, KOMODO, ZEBRA]
 
 
 @pytest.mark.parametrize("software", NODES, ids=str)

@@ -264,7 +264,11 @@ CHAINS = {
                 {0: _ZCASH},
                 height=4_000_000,
             ),
-            "test": Network(_ZCASH_TEST, Addresses("00", ("05",)), {0: _ZCASH}),
+            "test": Network(
+                "e46e999d6de5ef95427ea51b8242ef7949de22b340b6a484ff154b9991ec9452",
+                Addresses("00", ("05",)),
+                {0: _ZCASH},
+            ),
             "regtest": Network(_ZCASH_REGTEST, _KOMODO, {0: _TINY}),
         },
     ),

@@ -73,7 +73,7 @@ class Methods:
         if self._is_core and not (block.transactions and block.coinbase.is_coinbase):
             raise CallError(-22, "Block does not start with a coinbase")
         verdict = self._ledger.submit(block)
-        if verdict == "duplicate" and not self._is_core:
+        if verdict == "duplicate" and not self._is_core and not self._chain.symbol:
             entry = self._find(shown(block.header.id))
             return "duplicate-inconclusive" if self._tree.confirmations(entry) < 0 else verdict
         return verdict and self._chain.reasons.get(verdict, verdict)
@@ -254,6 +254,7 @@ class Methods:
         members = self._network_info() | self._summary()
         members["testnet"] = members.pop("chain") == "test"
         if self._chain.symbol:
+            del members["subversion"]
             members["name"], members["longestchain"] = self._chain.symbol, self._longest_chain()
             members["synced"] = self._chain_info()["synced"]
         return members
