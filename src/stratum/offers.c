@@ -13,6 +13,10 @@ enum {
     V1_SALT_SIZE = BLOCK_EXTRANONCE_SIZE - OFFERS_PREFIX_SIZE - V1_SUFFIX_SIZE,
     NAME_SIZE = 9,
     TIME_SPAN = 90 * 60,
+    /* So many refreshes of one tip go out at once, and the rest so many ticks apart. The jobs that
+     * are held then span the ten minutes for which a rig sends a block again. */
+    REFRESH_BURST = 7,
+    REFRESH_TICKS = 600 / (OFFERS_JOBS - 1 - REFRESH_BURST),
 };
 
 static bool is_v1(const struct block_algorithm *algorithm)
@@ -57,9 +61,11 @@ bool offers_add(struct offers *offers, const struct job *job)
     struct offered_job offered = offers->jobs[0];
     bool is_same_tip =
         offered.job && block_id_equal(&offered.job->block->parent, &job->block->parent);
-    if (is_same_tip && offers->has_moved)
-        return false;
     bool is_new = job != offered.job;
+    bool is_refresh = is_new && is_same_tip && job->block->bits == offered.job->block->bits;
+    if ((is_same_tip && offers->has_moved) ||
+        (is_refresh && offers->ticks_owed > (REFRESH_BURST - 1) * REFRESH_TICKS))
+        return false;
     if (is_new) {
         offered = (struct offered_job){.job = job, .first = offers->number + 1};
         randombytes_buf(offered.salt, V1_SALT_SIZE);
@@ -87,12 +93,14 @@ bool offers_add(struct offers *offers, const struct job *job)
     if (!is_same_tip || start.time > offers->latest)
         offers->latest = start.time;
     offers->has_moved |= is_same_tip;
+    offers->ticks_owed = is_same_tip ? offers->ticks_owed + is_refresh * REFRESH_TICKS : 0;
     return true;
 }
 
 void offers_tick(struct offers *offers)
 {
     offers->has_moved = false;
+    offers->ticks_owed -= offers->ticks_owed > 0;
 }
 
 struct offered_job *offers_find(struct offers *offers, uint32_t *number, const char *name)

@@ -24,12 +24,14 @@ struct offers {
     char *line;                /* likewise */
     uint32_t earliest, latest; /* the times of this parent's offers */
     bool has_moved;            /* the time has been moved on since offers_tick() */
+    unsigned ticks_owed;       /* for this parent's refreshes */
 };
 
 /* Fails for a job that Stratum cannot express. */
 MUST_USE bool offers_check(struct error *why, const struct job *job);
 
-/* Makes a new offer of the job. On the same parent as the last, that succeeds only once a tick. */
+/* Makes a new offer of the job. On the same parent as the last, that succeeds only once a tick, and
+ * for a new job at the same target only as often as lets the older ones be held long enough. */
 bool offers_add(struct offers *offers, const struct job *job);
 
 /* Call it once a second, so that the offers' time never outruns the clock. */
