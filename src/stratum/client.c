@@ -121,9 +121,9 @@ static void on_settled(void *context, const struct pending_share *share, const c
     enum stratum_code code = share->outcome.code;
     stratum_shares_count(&pool->status->shares, &share->outcome);
     if (share->is_block && code == STRATUM_OK)
-        note(pool, LOG_LEVEL_NOTICE, "it accepted a share that is a block", "");
+        log_write(LOG_LEVEL_NOTICE, "%s: it accepted a share that is a block", pool->status->url);
     else if (share->is_block)
-        note(pool, LOG_LEVEL_WARN, "a share that is a block was not accepted: ", why);
+        log_warn("%s: a share that is a block was not accepted: %s", pool->status->url, why);
     else if (code != STRATUM_OK && code != STRATUM_STALE)
         note(pool, LOG_LEVEL_WARN, "a share was rejected: ", why);
     pthread_cond_broadcast(&pool->client->changed);

@@ -102,6 +102,17 @@ def test_a_new_prefix_holds_from_the_next_job(adit, open_pool, job, size):
     assert value_of(next_share(miner, "next"), job, "0102030405") < target
 
 
+def test_the_limit_on_log_lines_hides_no_block(adit, open_pool):
+    pool = open_pool()
+    client = rig(adit, pool.url)
+    miner = admit(pool)
+    for _ in range(60):
+        miner.send(id=next_share(miner)["id"], result=None, error=[23, "low difficulty", None])
+    call(miner, "mining.notify", "easy", *HEADER[:5], "ffff7f20", *ZIP_JOB[7:])
+    miner.send(id=next_share(miner, "easy")["id"], result=True, error=None)
+    client.run.wait_for_log("it accepted a share that is a block")
+
+
 def test_shares_are_counted_by_the_pools_answers(adit, open_pool):
     pool = open_pool()
     client = rig(adit, pool.url)
