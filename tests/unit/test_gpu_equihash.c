@@ -295,11 +295,11 @@ static void check_withdrawal(const struct bench *bench, const char *variant, uns
                 gpu_withdraw(search);
         }
         for (unsigned i = 0; i < shape.depth; i++) {
-            const struct gpu_batch *due = &batches[i < shape.depth - held_back ? i : i + held_back];
             struct gpu_results results;
             const struct gpu_batch *batch = gpu_collect(search, &results, &error);
-            assert_true(batch && batch->tag == due);
-            compare_with_cpu(&recall, cpu, &settings.pow, due, &results);
+            assert_non_null(batch);
+            assert_ptr_equal(batch->tag, &batches[i < shape.depth - held_back ? i : i + held_back]);
+            compare_with_cpu(&recall, cpu, &settings.pow, batch, &results);
         }
     }
     assert_int_equal(batches_run, 2 * shape.depth);
