@@ -7,6 +7,7 @@
 
 enum {
     BACKLOG_MAX = 1024, /* blocks that may wait for a slow node's first try */
+    FINAL_DEPTH = 100,  /* blocks; on some chains a reward matures while it can still be lost */
     BACKGROUND_MAX =
         2, /* open calls at a node for blocks that are not racing; it has few threads */
 };
@@ -92,8 +93,7 @@ bool queue_add(struct queue *queue, const struct found_block *block, const struc
                                   .origin = origin,
                                   .since = now,
                                   .was_sent = finder != QUEUE_EARLIER_RUN,
-                                  .needs_audit = outcome->state != BLOCK_PENDING &&
-                                                 outcome->state != BLOCK_MATURED};
+                                  .needs_audit = outcome->state != BLOCK_PENDING};
     for (size_t i = 0; !is_pending(entry) && i < queue->node_count; i++)
         entry->submissions[i] = (struct submission){.due = CLOCK_NEVER, .tries = 1};
     TAILQ_INSERT_TAIL(&queue->entries, entry, link);
@@ -234,6 +234,7 @@ void queue_report_audit(struct queue *queue, const struct attempt *attempt,
     if (is_pending(entry))
         return;
     struct outcome outcome = outcome_at(&entry->outcome, place, maturity);
+    entry->is_final = outcome.state == BLOCK_MATURED && place->confirmations > FINAL_DEPTH;
     /* While its height is open, a block is sent again if the node has lost it, and once more if an
      * earlier run heard a rejection: the node may have been at fault. */
     bool is_rejected = entry->outcome.state == BLOCK_REJECTED;
@@ -265,7 +266,7 @@ void queue_audit(struct queue *queue, size_t node)
     size_t count = 0;
     for (struct queue_entry *entry = TAILQ_LAST(&queue->entries, queue_entries);
          entry && count < QUEUE_AUDITED; entry = TAILQ_PREV(entry, queue_entries, link)) {
-        entry->needs_audit = !is_pending(entry) && entry->outcome.state != BLOCK_MATURED;
+        entry->needs_audit = !is_pending(entry) && !entry->is_final;
         count += entry->needs_audit;
     }
 }

@@ -37,6 +37,7 @@ struct queue_entry {
     double since; /* when it became pending in this run */
     bool was_sent;
     bool needs_audit;
+    bool is_final; /* matured, and too deep for a reorganisation */
     struct submission submissions[OPTIONS_URLS_MAX];
     struct {
         bool is_open;
@@ -97,7 +98,7 @@ void queue_report_audit(struct queue *queue, const struct attempt *attempt,
  */
 void queue_note_tip(struct queue *queue, size_t node, const struct block_id *tip);
 
-/* Has the node check where each settled block stands, until that has matured. */
+/* Has the node check where each settled block stands, until that is final. */
 void queue_audit(struct queue *queue, size_t node);
 
 /* Settles the blocks whose bad news has waited long enough for other nodes. */

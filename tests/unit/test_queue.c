@@ -65,6 +65,31 @@ static void answer(const struct attempt *attempt, enum rpc_verdict verdict, doub
     queue_report(&queue, attempt, &(struct answer){ANSWER_VERDICT, verdict}, now);
 }
 
+/* As on Pirate, where a reward matures after one block. */
+static void a_matured_block_is_followed_until_it_is_100_deep(void **state)
+{
+    static const struct {
+        struct rpc_place place;
+        enum block_state state;
+    } audits[] = {
+        {{.standing = RPC_ON_CHAIN, .confirmations = 2}, BLOCK_MATURED},
+        {{.standing = RPC_DISPLACED}, BLOCK_ORPHANED},
+        {{.standing = RPC_ON_CHAIN, .confirmations = 100}, BLOCK_MATURED},
+        {{.standing = RPC_ON_CHAIN, .confirmations = 101}, BLOCK_MATURED},
+    };
+    struct attempt attempt;
+    start(1);
+    add(1, 0, QUEUE_EARLIER_RUN, BLOCK_ACCEPTED, 1);
+    for (size_t i = 0; i < COUNT_OF(audits); i++) {
+        queue_audit(&queue, 0);
+        assert_true(next(&attempt, 1) && attempt.is_audit);
+        queue_report_audit(&queue, &attempt, &audits[i].place, 1, 1);
+        assert_int_equal(states[1], audits[i].state);
+    }
+    queue_audit(&queue, 0);
+    assert_int_equal(next(&attempt, 1), 0);
+}
+
 static void a_new_block_goes_at_once_beside_old_ones_that_hang(void **state)
 {
     struct attempt old[3];
@@ -242,6 +267,7 @@ static void no_block_is_dropped_counted_twice_or_starved(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_matured_block_is_followed_until_it_is_100_deep),
         cmocka_unit_test(a_new_block_goes_at_once_beside_old_ones_that_hang),
         cmocka_unit_test(a_block_waits_for_its_parent_but_not_for_long),
         cmocka_unit_test(a_block_rejected_without_a_reason_may_still_be_accepted),

@@ -285,7 +285,11 @@ class Run:
         for found, find in finds.items():
             assert find["state"] in self._true_states(found, chain), f"false report: {find}"
         for found, find in recorded.items():
-            possible = {"accepted": witness.crowned, "rejected": self._doomed.keys()}
+            possible = {
+                "accepted": witness.crowned,
+                "matured": witness.crowned,
+                "rejected": self._doomed.keys(),
+            }
             assert found in possible.get(find["state"], [found]), f"false record: {find}"
 
     def _outrun(self, finds: dict[str, dict[str, Any]]) -> set[str]:
@@ -304,4 +308,4 @@ class Run:
         if found in self._doomed:
             # If another block took its height before the verdict, the node has said no more.
             return ("rejected", "orphaned")
-        return ("accepted",) if found in chain else ("orphaned",)
+        return ("accepted", "matured") if found in chain else ("orphaned",)
