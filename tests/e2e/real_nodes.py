@@ -40,7 +40,8 @@ _PRIVATE: Settings = {"maxtipage": 2**31 - 1, "minimumchainwork": "00", "peertim
 class Software:
     """A chain's node program. `folder` is its default data directory, under the home directory.
 
-    `options` go on its command line, and `key` is the private key of its addresses.
+    `options` go on its command line, and `key` is the private key of its addresses. With
+    `needs_twin`, a second node runs beside it as the peer that it wants.
     """
 
     program: str
@@ -54,6 +55,7 @@ class Software:
     family: Family = Family.CORE
     options: tuple[str, ...] = ()
     key: str = PAYOUT_KEY
+    needs_twin: bool = False
 
     def __str__(self) -> str:
         return self.program
@@ -137,6 +139,29 @@ YCASH = Software(
 )
 # ycashd with one change: regtest takes 192,7 from the Ycash upgrade on, as the other networks do.
 YCASH_FULL_SIZE = replace(YCASH, program="ycashd-fullsize")
+ZCLASSIC = Software(
+    "zclassicd",
+    "zclassic",
+    ".zclassic",
+    "zclassic.conf",
+    {
+        "main": "t1UYsZVJkLPeMjxEtACvSxfWuNmddpWfxzs",
+        "test": _ZCASH_ADDRESS,
+        "regtest": _ZCASH_ADDRESS,
+    },
+    _ZCASHD | {"mineraddress": _ZCASH_ADDRESS, "bootstrap": 0},
+    family=Family.ZCASHD,
+    needs_twin=True,
+)
+ZERO = replace(ZCLASSIC, program="zerod", chain="zero", folder=".zero", conf="zero.conf")
+GEMLINK = replace(
+    ZCLASSIC,
+    program="gemlinkd",
+    chain="gemlink",
+    folder=".gemlink",
+    conf="gemlink.conf",
+    addresses=ZCLASSIC.addresses | {"main": "s1Xt1mrPG6QvByYAQdnxZ8cKck8XoTt3xBY"},
+)
 _KOMODO_ADDRESS = "RKxTdfmtxtfLDKZBgx6SvNkBtNu9jRYnLh"
 KOMODO = Software(
     "komodod",
@@ -188,6 +213,12 @@ class RealNode:
         self._process: subprocess.Popen[bytes] | None = None
         self._peer: socket.socket | None = None
         self.peer_port = free_port()
+        self.twin: RealNode | None = None
+        if software.needs_twin:
+            single = replace(software, needs_twin=False)
+            toward_us = {"maxconnections": None, "connect": f"127.0.0.1:{self.peer_port}"}
+            self.twin = RealNode(single, home / "twin", network, **settings | toward_us)
+            settings |= {"listen": 1}
         self.software = software
         self.network = network
         self.address = software.addresses[network]
@@ -274,18 +305,23 @@ class RealNode:
                 return False
 
         wait_until(answers, f"{self.software} to start")
-        if self.software.family is Family.CORE:
+        if self.software.family is Family.CORE or self.twin:
             self.connect_peer()
 
     def connect_peer(self) -> None:
         """Give the node the peer it wants before it makes templates: any connection counts."""
-        self._peer = socket.create_connection(("127.0.0.1", self.peer_port))
+        if self.twin:
+            self.twin.start()  # zcashd drops a silent peer after a minute
+        else:
+            self._peer = socket.create_connection(("127.0.0.1", self.peer_port))
         wait_until(lambda: self.rpc("getconnectioncount") == 1, "the node to count its peer")
 
     def drop_peer(self) -> None:
         """Leave the node without a peer."""
         if self._peer:
             self._peer.close()
+        if self.twin:
+            self.twin.stop()
 
     def stop(self, timeout: float = TIMEOUT) -> None:
         """Shut the node down cleanly, keeping its chain."""
@@ -296,6 +332,8 @@ class RealNode:
 
     def close(self) -> None:
         """End the node at once."""
+        if self.twin:
+            self.twin.close()
         self.drop_peer()
         if self._process:
             self._process.kill()

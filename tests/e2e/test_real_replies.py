@@ -4,10 +4,10 @@ import pytest
 
 from conversation import Conversation, gist
 from node.chains import CHAINS
-from real_nodes import BITCOINZ, KOMODO, LITECOIN, MYRIADCOIN, YCASH, ZEBRA
+from real_nodes import BITCOINZ, GEMLINK, KOMODO, LITECOIN, MYRIADCOIN, YCASH, ZCLASSIC, ZEBRA, ZERO
 from recordings import record, recorded
 
-NODES = [LITECOIN, MYRIADCOIN, BITCOINZ, YCASH, KOMODO, ZEBRA]
+NODES = [LITECOIN, MYRIADCOIN, BITCOINZ, YCASH, ZCLASSIC, ZERO, GEMLINK, KOMODO, ZEBRA]
 
 
 @pytest.mark.parametrize("software", NODES, ids=str)

@@ -33,7 +33,7 @@ def in_force(schedule: Mapping[int, T], height: int) -> T:
 class Network:
     """One network. `height` is the default tip, and `time` its time where that is not the present.
 
-    `run_limits` bound blocks in a row, 0 for none.
+    `run_limits` bound blocks in a row, 0 for none. `gaps` are the least seconds between blocks.
     """
 
     genesis: str
@@ -42,6 +42,7 @@ class Network:
     height: int = 0
     time: int = 0
     run_limits: Mapping[int, int] = field(default_factory=lambda: {0: 0})
+    gaps: Mapping[int, int] = field(default_factory=lambda: {0: 0})
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ class Chain:
     multi_algorithm: bool = False
     funding_percent: int = 0
     reports_download: bool = False
+    estimates_height: bool = False
+    subversion_in_info: bool = True
     symbol: str = ""
     reasons: Mapping[str, str | None] = field(default_factory=dict)
 
@@ -71,6 +74,8 @@ _ZCASH = Equihash(200, 9)
 _GOLD = Equihash(144, 5, "BgoldPoW")
 _BITCOINZ = Equihash(144, 5, "BitcoinZ")
 _YCASH = Equihash(192, 7)
+_ZERO = Equihash(192, 7, "ZERO_PoW")
+_GEMLINK = Equihash(144, 5, "sngemPoW")
 
 _T_MAIN = Addresses("1cb8", ("1cbd",))
 _T_TEST = Addresses("1d25", ("1cba",))
@@ -232,6 +237,101 @@ CHAINS = {
             "regtest": Network(_ZCASH_REGTEST, _S_TEST, {0: _TINY}),
         },
     ),
+    "zclassic": Chain(
+        "ZClassic",
+        Family.ZCASHD,
+        "/MagicBean:2.1.2-beta6/",
+        Layout.ZCASH,
+        version=4,
+        subsidy=39_062_500,
+        bits=0x200F0F0F,
+        estimates_height=True,
+        subversion_in_info=False,
+        reasons=_ZCASHD_REASONS,
+        networks={
+            "main": Network(
+                "0007104ccda289427919efc39dc9e4d499804b7bebc22df55f8b834301260602",
+                _T_MAIN,
+                {0: _ZCASH, 585_318: _YCASH},
+                height=3_000_000,
+            ),
+            "test": Network(
+                "03e1c4bb705c871bf9bfda3e74b7f8f86bff267993c215a89d5795e3708e5e1f",
+                _T_TEST,
+                {0: _ZCASH, 6350: _YCASH},
+            ),
+            "regtest": Network(
+                "0575f78ee8dc057deee78ef691876e3be29833aaee5e189bb0459c087451305a",
+                _T_TEST,
+                {0: _TINY},
+            ),
+        },
+    ),
+    "zero": Chain(
+        "ZERO",
+        Family.ZCASHD,
+        "/Ambrym:3.3.1/",
+        Layout.ZCASH,
+        version=4,
+        subsidy=10 * COIN,
+        bits=0x200F0F0F,
+        future_seconds=600,
+        funding_percent=7,
+        subversion_in_info=False,
+        reasons=_ZCASHD_REASONS,
+        networks={
+            "main": Network(
+                "068cbb5db6bc11be5b93479ea4df41fa7e012e92ca8603c315f9b1a2202205c6",
+                _T_MAIN,
+                {0: _ZERO},
+                height=2_000_000,
+            ),
+            "test": Network(
+                "09c59b03b8d80af0d0e05737fd3ccbd29cfa389fd17395ae5c99143c9e3ad434",
+                _T_TEST,
+                {0: _ZERO},
+            ),
+            "regtest": Network(
+                "0275863eebea76f824674494b7f6a3770ac46c732aaa62b07328feaa9d79798b",
+                _T_TEST,
+                {0: Equihash(48, 5, "ZERO_PoW")},
+            ),
+        },
+    ),
+    "gemlink": Chain(
+        "Gemlink",
+        Family.ZCASHD,
+        "/MagicBean:4.3.1/",
+        Layout.ZCASH,
+        version=4,
+        subsidy=30 * COIN,
+        bits=0x200F0F0F,
+        future_seconds=360,
+        subversion_in_info=False,
+        funding_percent=20,
+        reasons=_ZCASHD_REASONS,
+        networks={
+            "main": Network(
+                "00068b35729d9d2b0c294ff1fe9af0094740524311a131de40e7f705e4c29a5b",
+                Addresses("1c28", ("1c2d",)),
+                {0: _GEMLINK},
+                height=4_000_000,
+                gaps={0: 0, 1_545_000: 20, 3_270_500: 8},
+            ),
+            "test": Network(
+                "0739bced3341885cf221cf22b5e91cdb0f5da3cb34da982167c4c900723c725a",
+                _T_TEST,
+                {0: _GEMLINK},
+                gaps={0: 0, 22_500: 20, 81_600: 8},
+            ),
+            "regtest": Network(
+                "047c30b7734dbad47335383f9997a5d5d8d5e4b46fd0f02f23ec4fca27651b41",
+                _T_TEST,
+                {0: _TINY},
+                gaps={0: 8},
+            ),
+        },
+    ),
     "zcash": Chain(
         "Zebra",
         Family.ZEBRA,
@@ -255,6 +355,7 @@ CHAINS = {
         version=4,
         subsidy=3 * COIN,
         bits=0x200F0F0F,
+        subversion_in_info=False,
         symbol="KMD",
         reasons=_ZCASHD_REASONS | _KOMODO_SILENCES | {"bad-cb-height": "inconclusive"},
         networks={

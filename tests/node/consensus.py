@@ -5,6 +5,7 @@ There are no scripts and no coins here: a transaction is valid if the node offer
 
 from __future__ import annotations
 
+import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -26,6 +27,7 @@ class Context:
 
     `proof` None leaves the choice to the block's version. `fees` lists the transactions on offer,
     by id. `third_root` is the header's third hash or, with `nu5`, the history root inside it.
+    `gap_end` is a time that both the block and the clock must have reached.
     """
 
     layout: Layout
@@ -42,6 +44,7 @@ class Context:
     funding: Sequence[Output] = ()
     mweb: bytes = b""
     exhausted_algorithm: int | None = None
+    gap_end: int = 0
 
 
 def work_faults(header: Header, proof: Proof | None) -> Iterator[str]:
@@ -93,6 +96,8 @@ def _header_faults(header: Header, context: Context) -> Iterator[str]:
         yield f"bad-version({header.version:#010x})"
     if header.version & ALGORITHM_MASK == context.exhausted_algorithm:
         yield "algo-toomany"
+    if min(header.time, time.time()) < context.gap_end:
+        yield "block-too-fast"
 
 
 def _witness_faults(block: Block, segwit: bool, proposal: bool) -> Iterator[str]:

@@ -103,6 +103,7 @@ class Ledger:
     def _context(self, parent: Entry) -> Context:
         chain, settings = self.chain, self.settings
         fund = Output(chain.subsidy * chain.funding_percent // 100, FUND_SCRIPT)
+        gap = in_force(self.network.gaps, parent.height + 1)
         return Context(
             layout=chain.layout,
             height=parent.height + 1,
@@ -117,6 +118,7 @@ class Ledger:
             nu5=self.nu5,
             funding=[fund] if fund.value else [],
             exhausted_algorithm=self._exhausted_algorithm(parent),
+            gap_end=parent.time + gap if gap else 0,
         )
 
     def mempool(self) -> list[Transaction]:

@@ -219,6 +219,8 @@ class Methods:
             return members | {"mediantime": median, "initialblockdownload": syncing}
         if self._chain.reports_download:
             members |= {"estimatedheight": expected, "initial_block_download_complete": not syncing}
+        if self._chain.estimates_height:
+            members["estimatedheight"] = members["headers"]
         if self._chain.symbol:
             members["synced"] = self._longest_chain() == tip.height > 0
         return members | self._upgrades()
@@ -253,8 +255,9 @@ class Methods:
     def _info(self) -> Json:
         members = self._network_info() | self._summary()
         members["testnet"] = members.pop("chain") == "test"
-        if self._chain.symbol:
+        if not self._chain.subversion_in_info:
             del members["subversion"]
+        if self._chain.symbol:
             members["name"], members["longestchain"] = self._chain.symbol, self._longest_chain()
             members["synced"] = self._chain_info()["synced"]
         return members
