@@ -6,7 +6,7 @@ import time
 import pytest
 
 from harness import CPU, Exit, faults, wait_until
-from real_nodes import BITCOIN_GOLD, LITECOIN, MYRIADCOIN, ZEBRA
+from real_nodes import BITCOIN_GOLD, LITECOIN, MYRIADCOIN, ZCLASSIC, ZEBRA, ZERO
 
 CORE_NODES = pytest.mark.parametrize("software", [LITECOIN, MYRIADCOIN, BITCOIN_GOLD], ids=str)
 
@@ -130,3 +130,31 @@ def test_waits_for_zebrad(adit, start_real):
     running.wait_for_log("waiting for")
     node.start()
     assert running.wait().expect().lines == node.rpc.ids_above(0)
+
+
+def test_zclassicd_needs_no_peer_and_no_setting(adit, start_stock):
+    start_stock(ZCLASSIC).generate(adit, 3, "--wait", *CPU)
+
+
+def test_zerod_needs_no_peer(adit, start_stock):
+    """It has no `uptime`, so adit cannot set its clock back."""
+    start_stock(ZERO, maxtipage=2**31 - 1).generate(adit, 3, "--wait", *CPU)
+
+
+def test_a_node_that_judges_its_tip_only_for_a_template(adit, start_node, start_proxy):
+    """As zclassicd does. The proxy gives the practice node a clock that can be set."""
+    node = start_node("zclassic", syncing=True)
+    proxy, mock = start_proxy(node.rpc), [0]
+
+    def set_clock(call, forward):
+        mock[0] = call.params[0]
+        return faults.result(None)(call, forward)
+
+    def uptime(call, forward):
+        return faults.result(mock[0] or int(time.time()))(call, forward)
+
+    proxy.inject(set_clock, "setmocktime")
+    proxy.inject(uptime, "uptime")
+    proxy.inject(faults.before(lambda: mock[0] and node.change(syncing=False)), "getblocktemplate")
+    node.generate(adit, 1, "--wait", *proxy.args)
+    assert mock == [0]

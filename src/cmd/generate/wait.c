@@ -1,6 +1,7 @@
 #include "src/cmd/generate/wait.h"
 
 #include "rpc/block_info.h"
+#include "rpc/template.h"
 #include "src/cmd/generate/node_clock.h"
 #include "src/node/nodes.h"
 #include "src/util/clock.h"
@@ -157,6 +158,24 @@ static void restore_clock(const struct node_clock *clock, uint32_t time, json_in
     jobs_end(waiter.miner->jobs, EXIT_NODE);
 }
 
+/* Has the node judge whether it is syncing. One that does not say so in getblockchaininfo judges
+ * that only when it is asked for a template. */
+static bool ask_about_sync(struct rpc_failure *failure)
+{
+    json_t *info = rpc_call(waiter.upstream.client, failure, "getblockchaininfo", "%s", "");
+    if (!info)
+        return false;
+    bool has_judged = json_object_get(info, "initialblockdownload");
+    json_decref(info);
+    if (has_judged)
+        return true;
+    json_t *template =
+        rpc_fetch_template(waiter.upstream.client, failure, &waiter.upstream.chain, NULL);
+    bool ok = template;
+    json_decref(template);
+    return ok;
+}
+
 /* A node that has once found its tip recent never again thinks that it is syncing. So its clock is
  * set back to the tip's time for one question. */
 static bool end_sync(struct rpc_failure *failure)
@@ -169,8 +188,7 @@ static bool end_sync(struct rpc_failure *failure)
 
     pthread_mutex_lock(&waiter.clock_lock);
     json_int_t distance = 0;
-    bool ok = set_clock_back(&distance, failure, &clock, tip.time) &&
-              call(failure, NULL, "getblockchaininfo", "");
+    bool ok = set_clock_back(&distance, failure, &clock, tip.time) && ask_about_sync(failure);
     if (ok || distance || !rpc_is_unoffered(failure))
         restore_clock(&clock, tip.time, distance);
     pthread_mutex_unlock(&waiter.clock_lock);
