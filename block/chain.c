@@ -94,7 +94,12 @@ bool block_chain_owns_version(const struct block_chain *chain, uint32_t version)
 
 unsigned block_chain_run_limit(const struct block_chain *chain, uint32_t height)
 {
-    return era_at(&chain->run_limits, height)->run_limit;
+    return era_at(&chain->run_limits, height)->number;
+}
+
+unsigned block_chain_min_gap(const struct block_chain *chain, uint32_t height)
+{
+    return era_at(&chain->min_gaps, height)->number;
 }
 
 struct block_amount_text block_chain_amount(const struct block_chain *chain, uint64_t amount)

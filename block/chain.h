@@ -57,7 +57,7 @@ bool block_words_contain(const struct block_words *list, const char *word);
 struct block_era {
     uint32_t height;
     struct block_pow pow; /* in `pow`; a NULL algorithm where adit cannot mine */
-    unsigned run_limit;   /* in `run_limits` */
+    unsigned number;      /* in `run_limits` and `min_gaps` */
 };
 
 struct block_eras {
@@ -87,6 +87,7 @@ struct block_chain {
     /* Consensus. */
     struct block_eras pow;
     struct block_eras run_limits;
+    struct block_eras min_gaps;
     const struct block_algorithm *forced_algorithm; /* by block_chains_recognise() */
     char forced_pers[BLOCK_PERS_SIZE + 1];
     bool check_sync;  /* whether adit itself looks for signs that the node is behind */
@@ -185,6 +186,10 @@ bool block_chain_owns_version(const struct block_chain *chain, uint32_t version)
 /* A block at this height is refused if this many blocks right before it are all of our algorithm.
  * 0 means no limit. */
 unsigned block_chain_run_limit(const struct block_chain *chain, uint32_t height);
+
+/* The seconds by which a block at this height, and the clock of a node that takes it, must be past
+ * its parent's time. 0 where there is no such rule. */
+unsigned block_chain_min_gap(const struct block_chain *chain, uint32_t height);
 
 /* An amount in the chain's coins, such as "12.5 BTG". */
 struct block_amount_text {

@@ -132,6 +132,11 @@ static enum rpc_verdict explain(struct rpc_reason *reason, enum rpc_verdict verd
     return verdict;
 }
 
+bool rpc_is_too_soon(const struct rpc_reason *reason)
+{
+    return strcmp(reason->text, "block-too-fast") == 0;
+}
+
 /* For a block that is not on the best chain. A node can judge only what builds on a block it has.
  */
 static enum rpc_verdict judge(struct rpc_reason *reason, enum rpc_standing standing,
@@ -144,7 +149,7 @@ static enum rpc_verdict judge(struct rpc_reason *reason, enum rpc_standing stand
                    : explain(reason, RPC_ORPHANED, "another block holds its height");
     if (standing == RPC_BEYOND || !has_parent)
         return explain(reason, RPC_PREMATURE, "its parent is not on the node's chain");
-    if (strcmp(reason->text, "time-too-new") == 0)
+    if (strcmp(reason->text, "time-too-new") == 0 || rpc_is_too_soon(reason))
         return explain(reason, RPC_PREMATURE, "the node's clock has yet to reach its time");
     if (objects)
         return RPC_REJECTED;

@@ -23,6 +23,9 @@ MUST_USE bool rpc_propose(struct rpc_client *client, struct rpc_reason *reason,
 MUST_USE bool rpc_propose_legacy(struct rpc_client *client, bool *is_taken,
                                  struct rpc_failure *failure, const struct block_job *job);
 
+/* Whether a block, or the node's clock, is not yet the chain's least gap past the parent. */
+bool rpc_is_too_soon(const struct rpc_reason *reason);
+
 /* A solved block. The strings are borrowed. */
 struct rpc_block {
     struct block_id id;

@@ -121,9 +121,9 @@ static bool parse_pow(struct block_era *era, struct error *error, char *text)
     return strcasecmp(name, "none") == 0 || block_pow_parse(&era->pow, error, name, text);
 }
 
-static bool parse_run_limit(struct block_era *era, struct error *error, char *text)
+static bool parse_limit(struct block_era *era, struct error *error, char *text)
 {
-    return parse_number(&era->run_limit, error, text, UINT8_MAX);
+    return parse_number(&era->number, error, text, UINT8_MAX);
 }
 
 /* Words of the form HEIGHT:REST, by rising height. */
@@ -157,7 +157,7 @@ static bool read_pow(const struct key *key, void *member, struct error *error, c
 static bool read_limits(const struct key *key, void *member, struct error *error, const char *value)
 {
     (void)key;
-    return read_eras(member, error, value, parse_run_limit);
+    return read_eras(member, error, value, parse_limit);
 }
 
 #define KEY(member, reader)                                                                        \
@@ -175,6 +175,7 @@ static const struct key keys[] = {
     {KEY(info_name, read_text)},
     {KEY(pow, read_pow)},
     {KEY(run_limits, read_limits)},
+    {KEY(min_gaps, read_limits)},
     {KEY(check_sync, read_flag)},
     {KEY(checks_work, read_flag)},
     {KEY(asics, read_flag)},

@@ -152,8 +152,8 @@ json_t *upstream_fetch(struct upstream *upstream, struct node_error *error)
     return template;
 }
 
-const struct block_job *upstream_build(struct upstream *upstream, struct node_error *error,
-                                       const json_t *template)
+static const struct block_job *build(struct upstream *upstream, struct node_error *error,
+                                     const json_t *template)
 {
     struct block_job_settings settings = {.chain = &upstream->chain,
                                           .payout = &upstream->payout,
@@ -164,6 +164,33 @@ const struct block_job *upstream_build(struct upstream *upstream, struct node_er
     error->is_about_payee = result == BLOCK_JOB_WRONG_PAYEE;
     if (result != BLOCK_JOB_OK)
         blame(error, result == BLOCK_JOB_MALFORMED ? NODE_FAILING : NODE_MISCONFIGURED);
+    return job;
+}
+
+/* No template tells of a least gap between blocks: both of its times may be too early. */
+const struct block_job *upstream_build(struct upstream *upstream, struct node_error *error,
+                                       const json_t *template)
+{
+    const struct block_job *job = build(upstream, error, template);
+    unsigned gap = job ? block_chain_min_gap(&upstream->chain, job->height) : 0;
+    if (gap == 0)
+        return job;
+    struct rpc_header parent;
+    if (!rpc_header(upstream->client, &parent, &error->failure, &job->parent)) {
+        block_job_release(job);
+        node_error_from_call(error);
+        return NULL;
+    }
+    json_int_t least = (json_int_t)parent.time + gap;
+    if (job->min_time >= least)
+        return job;
+    json_t *later = json_deep_copy(template);
+    json_object_set_new(later, "mintime", json_integer(least));
+    if (job->time < least)
+        json_object_set_new(later, "curtime", json_integer(least));
+    block_job_release(job);
+    job = build(upstream, error, later);
+    json_decref(later);
     return job;
 }
 
@@ -231,7 +258,9 @@ bool upstream_check_proposal(struct upstream *upstream, struct node_error *error
                                     "a found block would not reach the node: %s",
                                     error->failure.error.text)
                    : is_unsupported(error);
-    return !reason.text[0] ||
+    /* The job's time keeps the gap, so it is only the node's clock that has yet to. */
+    bool is_early = rpc_is_too_soon(&reason) && block_chain_min_gap(&upstream->chain, job->height);
+    return !reason.text[0] || is_early ||
            node_error_set(error, NODE_REJECTS,
                           "the node rejected the proposal for height %u: %s; %s", job->height,
                           reason.text, proposal_advice(upstream, reason.text));

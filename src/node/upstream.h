@@ -68,7 +68,8 @@ MUST_USE bool upstream_check_payout(struct upstream *upstream, struct node_error
 /* Fetches a template, which the caller releases. NULL on failure. */
 MUST_USE json_t *upstream_fetch(struct upstream *upstream, struct node_error *error);
 
-/* Makes a job of a template, for the caller to release. NULL on failure. */
+/* Makes a job of a template, for the caller to release. NULL on failure. The job's times keep the
+ * chain's least gap to the parent. */
 MUST_USE const struct block_job *upstream_build(struct upstream *upstream, struct node_error *error,
                                                 const json_t *template);
 

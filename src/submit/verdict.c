@@ -7,7 +7,7 @@ enum {
     IN_HAND_MAX = 30,   /* the same, if the node says that it has the block */
     SECOND_OPINION = 2, /* seconds that bad news waits for a node that has yet to answer */
     RACE_TRIES = 30,    /* that follow each other closely, while the block may still win its race */
-    EAGER_TRIES = 10,   /* where little is at stake; after these, SLOW_RETRY apart */
+    EAGER_TRIES = 15,   /* where little is at stake; after these, SLOW_RETRY apart */
     SLOW_RETRY = 10,    /* seconds */
 };
 

@@ -190,6 +190,7 @@ static void work_follows_the_height(void **state)
     assert_pow(known_chain("ycash", BLOCK_MAIN), 569999, NULL, "equihash200_9", "ZcashPoW");
     assert_pow(known_chain("ycash", BLOCK_MAIN), 570000, NULL, "equihash192_7", "ZcashPoW");
     assert_pow(known_chain("gemlink", BLOCK_MAIN), 4000000, NULL, "equihash144_5", "sngemPoW");
+    assert_pow(known_chain("gemlink", BLOCK_TEST), 1, NULL, "equihash144_5", "sngemPoW");
     assert_pow(known_chain("gemlink", BLOCK_REGTEST), 1, NULL, "equihash48_5", "ZcashPoW");
     assert_pow(known_chain("zero", BLOCK_REGTEST), 1, NULL, "equihash48_5", "ZERO_PoW");
     assert_pow(known_chain("zclassic", BLOCK_REGTEST), 1, NULL, "equihash48_5", "ZcashPoW");
@@ -205,6 +206,9 @@ static void work_follows_the_height(void **state)
     for (size_t i = 0; i < COUNT_OF(limits); i++)
         assert_int_equal(block_chain_run_limit(known_chain("myriadcoin", BLOCK_TEST), limits[i][0]),
                          limits[i][1]);
+    assert_int_equal(block_chain_min_gap(known_chain("gemlink", BLOCK_MAIN), 3270499), 20);
+    assert_int_equal(block_chain_min_gap(known_chain("gemlink", BLOCK_MAIN), 3270500), 8);
+    assert_int_equal(block_chain_min_gap(known_chain("zero", BLOCK_MAIN), 3270500), 0);
 }
 
 static void a_section_adds_or_changes_a_chain(void **state)

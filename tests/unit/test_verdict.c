@@ -74,6 +74,17 @@ static void without_a_verdict_a_block_is_never_given_up(void **state)
     }
 }
 
+static void a_premature_block_is_sent_every_second_through_gemlinks_gap(void **state)
+{
+    struct answer early = answer_for('P');
+    struct submission submission = {0};
+    while (submission.due < 9) {
+        double now = submission.due;
+        verdict_record(&submission, &early, false, now);
+        assert_true(submission.due <= now + 1.001);
+    }
+}
+
 static void a_block_that_is_ignored_is_rejected_after_a_while_and_still_sent(void **state)
 {
     for (unsigned has_it = 0; has_it < 2; has_it++) {
@@ -104,6 +115,7 @@ int main(void)
         cmocka_unit_test(whose_verdict_counts),
         cmocka_unit_test(bad_news_does_not_wait_long_for_a_frozen_node),
         cmocka_unit_test(without_a_verdict_a_block_is_never_given_up),
+        cmocka_unit_test(a_premature_block_is_sent_every_second_through_gemlinks_gap),
         cmocka_unit_test(a_block_that_is_ignored_is_rejected_after_a_while_and_still_sent),
         cmocka_unit_test(a_reward_matures_with_a_hundred_blocks_on_top),
     };

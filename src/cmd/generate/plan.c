@@ -115,10 +115,15 @@ static bool move(struct node_error *error, struct upstream *upstream, json_t *te
                                  (json_int_t)parent->info.median_time + 1));
 }
 
-static bool set_time(struct node_error *error, const struct options *options, json_t *template,
+static bool set_time(struct node_error *error, const struct upstream *upstream, json_t *template,
                      const struct plan_parent *parent, uint64_t done)
 {
+    const struct options *options = upstream->options;
+    unsigned gap =
+        block_chain_min_gap(&upstream->chain, (uint32_t)template_number(template, "height"));
     json_int_t least = template_number(template, "mintime");
+    if (gap && least < (json_int_t)parent->info.time + gap)
+        least = (json_int_t)parent->info.time + gap;
     json_int_t most = template_number(template, "maxtime");
     json_int_t time = template_number(template, "curtime");
     if (options->block_time || options->seed.is_set)
@@ -152,5 +157,5 @@ bool plan_block(struct mempool_check *check, struct node_error *error, struct up
         ok = choose_transactions(error, upstream, template, named(options, done), NULL);
     else
         ok = plan_transactions(check, error, upstream, template, done);
-    return ok && set_time(error, options, template, parent, done);
+    return ok && set_time(error, upstream, template, parent, done);
 }
