@@ -167,29 +167,33 @@ static const struct block_job *build(struct upstream *upstream, struct node_erro
     return job;
 }
 
+static void raise_time(json_t *template, const char *key, json_int_t least)
+{
+    json_int_t time = json_integer_value(json_object_get(template, key));
+    if (time > 0 && time < least)
+        json_object_set_new(template, key, json_integer(least));
+}
+
 /* No template tells of a least gap between blocks: both of its times may be too early. */
 const struct block_job *upstream_build(struct upstream *upstream, struct node_error *error,
                                        const json_t *template)
 {
-    const struct block_job *job = build(upstream, error, template);
-    unsigned gap = job ? block_chain_min_gap(&upstream->chain, job->height) : 0;
-    if (gap == 0)
-        return job;
+    uint32_t height = (uint32_t)json_integer_value(json_object_get(template, "height"));
+    const char *parent_text = json_string_value(json_object_get(template, "previousblockhash"));
+    unsigned gap = block_chain_min_gap(&upstream->chain, height);
+    struct block_id id;
+    if (gap == 0 || !block_display_parse(id.bytes, parent_text))
+        return build(upstream, error, template);
     struct rpc_header parent;
-    if (!rpc_header(upstream->client, &parent, &error->failure, &job->parent)) {
-        block_job_release(job);
+    if (!rpc_header(upstream->client, &parent, &error->failure, &id)) {
+        error->is_about_payee = false;
         node_error_from_call(error);
         return NULL;
     }
-    json_int_t least = (json_int_t)parent.time + gap;
-    if (job->min_time >= least)
-        return job;
-    json_t *later = json_deep_copy(template);
-    json_object_set_new(later, "mintime", json_integer(least));
-    if (job->time < least)
-        json_object_set_new(later, "curtime", json_integer(least));
-    block_job_release(job);
-    job = build(upstream, error, later);
+    json_t *later = json_copy((json_t *)template);
+    raise_time(later, "mintime", (json_int_t)parent.time + gap);
+    raise_time(later, "curtime", (json_int_t)parent.time + gap);
+    const struct block_job *job = build(upstream, error, later);
     json_decref(later);
     return job;
 }
