@@ -1,6 +1,7 @@
 #include "src/stratum/offers.h"
 
 #include "rpc/stratum/job.h"
+#include "src/stratum/pending.h"
 
 #include <inttypes.h>
 #include <sodium.h>
@@ -14,9 +15,9 @@ enum {
     NAME_SIZE = 9,
     TIME_SPAN = 90 * 60,
     /* So many refreshes of one tip go out at once, and the rest so many ticks apart. The jobs that
-     * are held then span the ten minutes for which a rig sends a block again. */
+     * are held then span the time for which a rig sends a block again. */
     REFRESH_BURST = 7,
-    REFRESH_TICKS = 600 / (OFFERS_JOBS - 1 - REFRESH_BURST),
+    REFRESH_TICKS = PENDING_AGE_MAX / (OFFERS_JOBS - 1 - REFRESH_BURST),
 };
 
 static bool is_v1(const struct block_algorithm *algorithm)
